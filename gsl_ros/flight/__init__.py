@@ -1,0 +1,1 @@
+"""Setpoint streaming and supervision, as plain state machines."""

@@ -1,0 +1,1 @@
+"""From samples to a posterior, an estimate and a verdict."""

@@ -1,0 +1,1 @@
+"""Reading and writing tables, bags and journals."""

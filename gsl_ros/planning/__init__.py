@@ -1,0 +1,1 @@
+"""Where to fly next, and when to stop."""

@@ -1,0 +1,1 @@
+"""Pictures, pages and map files of a result."""

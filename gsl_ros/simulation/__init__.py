@@ -1,0 +1,1 @@
+"""A plume, sensors and a vehicle that share no code with the estimator."""

@@ -1,0 +1,1 @@
+"""Reference solvers, networks and their training."""
