@@ -1,1 +1,1 @@
-"""The ROS 2 shell: the only package that imports rclpy or a message package."""
+"""The ROS 2 nodes: the only place that imports rclpy or a message package."""
