@@ -1,0 +1,46 @@
+"""Random fences and keep-outs, and a judge of paths that does not use the Fence under test."""
+
+from itertools import pairwise
+
+import numpy as np
+import shapely
+
+from gsl_ros.settings import Settings
+
+
+def star(rng, centre, smallest, largest):
+    count = rng.integers(4, 12)
+    angles = 2 * np.pi * (np.arange(count) + rng.uniform(0, 0.9, count)) / count
+    radii = rng.uniform(smallest, largest, (count, 1))
+    return (centre + radii * np.column_stack([np.cos(angles), np.sin(angles)])).tolist()
+
+
+def random_site(rng, **values):
+    site = {
+        "area": (0, 40, 0, 40),
+        "altitude": 2,
+        "unit": "mg/m3",
+        "fence": star(rng, (20, 20), 12, 24),
+        "keep_out": [star(rng, rng.uniform(5, 35, 2), 1, 5) for _ in range(rng.integers(0, 5))],
+        "keep_out_margin_m": rng.choice([0, 0.5, 2]),
+    }
+    return Settings.parse(site | values)
+
+
+def assert_legal(site, path, tolerance=1e-4):
+    """No point of a leg is outside the fence or in a margin, or further so than the leg's start."""
+    outline, *keep_outs = (
+        shapely.Polygon(np.reshape(numbers, (-1, 2))) for numbers in (site.fence, *site.keep_out)
+    )
+    margin = site.keep_out_margin_m
+    for start, end in pairwise(np.asarray(path)[:, :2]):
+        points = shapely.points(np.linspace(start, end, 50))
+        outside = shapely.distance(outline, points)
+        room = np.min([np.full(50, np.inf), *(shapely.distance(k, points) for k in keep_outs)], 0)
+        assert room.min() >= min(room[0], margin) - tolerance
+        if room[0] > 0:
+            assert not any(
+                shapely.intersects(k.buffer(-tolerance), points).any() for k in keep_outs
+            )
+        if room[0] >= 1.5 * margin + 0.01 or (outside[0] == 0 and room[0] >= margin):
+            assert outside.max() <= outside[0] + tolerance
