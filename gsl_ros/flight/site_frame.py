@@ -3,14 +3,19 @@
 The search's x = y = 0 is one place on Earth, the origin: given, read from a journal, or else the
 vehicle's own at its first fix. A fix and the pose of the same moment show how far the vehicle's
 frame is from it. Both frames are east-north-up, so they differ by an offset alone.
+
+Heights are above the ground. With MAVROS that is the pose's z when the vehicle was last disarmed.
+A ground robot's pose is taken to be `altitude` above it. Otherwise z is the height.
 """
 
+import math
 from collections import deque
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from gsl_ros.arrays import Array
 from gsl_ros.logs.geodesy import LocalFrame
 from gsl_ros.settings import Settings
 
@@ -19,15 +24,23 @@ FIXES = 5
 MOVED_M = 2.0
 """Fixes that are further than this from where the offset puts them show a new local origin."""
 STEADY_M = 0.5
+LEVEL_M = 0.05
 PAIRED_S = 0.5
+HEARTBEAT_LAG_S = 1.5
 RESTART_S = 2.0
 """After a gap this long in the poses, the autopilot may have restarted."""
 
 
 class SiteFrame:
-    """A position in the search's frame is the pose's x and y minus `offset`."""
+    """A position in the search's frame is the pose minus `offset`."""
 
-    def __init__(self, vehicle: str | None, settings: Settings, stored: Mapping[str, Any]) -> None:
+    def __init__(
+        self,
+        vehicle: str | None,
+        settings: Settings,
+        ground_level_m: float | None,
+        stored: Mapping[str, Any],
+    ) -> None:
         """`stored` is an earlier `state()`, or empty; its offset is None if it may be stale."""
         origin = settings.origin or stored.get("origin")
         self._map = None if origin is None else LocalFrame(*origin)
@@ -36,10 +49,16 @@ class SiteFrame:
         unplaced = self._fused or (
             settings.origin is None and vehicle in ("advisory", "nav2", None)
         )
-        self._offset = stored.get("offset") or (None if origin and unplaced else (0.0, 0.0))
-        self._measuring = self._offset is None or (self._follows and not stored.get("offset"))
+        known = stored.get("offset")
+        self._offset = tuple(known[:2]) if known else None if origin and unplaced else (0.0, 0.0)
+        self._measuring = self._offset is None or (self._follows and not known)
+        self._finds_ground = ground_level_m is None and vehicle in ("mavros", "nav2")
+        self._ground = (known and known[2]) if self._finds_ground else ground_level_m or 0.0
+        self._pose_height = settings.altitude if vehicle == "nav2" else 0.0
+        self._armed: bool | None = None
         self._poses: deque[tuple[float, float, float]] = deque(maxlen=100)
         self._measured: deque[tuple[float, float]] = deque(maxlen=FIXES)
+        self._heights: deque[tuple[float, float]] = deque(maxlen=1000)
         self._doubted = False
 
     @property
@@ -48,25 +67,44 @@ class SiteFrame:
         return None if self._map is None else self._map.origin
 
     @property
-    def offset(self) -> tuple[float, float] | None:
-        """The search's x = y = 0 in the vehicle's frame. While it is None, poses mean nothing."""
-        return None if self._offset is None or self._doubted else (self._offset[0], self._offset[1])
+    def offset(self) -> Array | None:
+        """The search's x = y = z = 0 in the vehicle's frame. While None, poses mean nothing."""
+        if self._offset is None or self._ground is None or self._doubted:
+            return None
+        return np.array([*self._offset, self._ground])
+
+    @property
+    def sampling(self) -> bool:
+        """Whether readings count. Those of a disarmed aircraft would only spend the budget."""
+        return self.offset is not None and (bool(self._armed) or not self._fused)
 
     @property
     def fault(self) -> str:
+        """Why there is no offset; empty when there is one."""
         if self._doubted:
             return "the pose and the fix disagree: the vehicle's local origin has moved"
-        return "" if self._offset else "waiting for a fix, to find the search's origin from here"
+        if self._offset is None:
+            return "waiting for a fix, to find the search's origin from here"
+        if self._ground is None and self._armed:
+            return "the ground level is unknown; land and disarm, or set ground_level_m"
+        return "waiting for the vehicle's pose and state" if self._ground is None else ""
 
     def state(self) -> dict[str, Any]:
         """What a journal keeps, as plain JSON values."""
-        origin, offset = self.origin, self._offset
-        return {"origin": origin and list(origin), "offset": offset and list(offset)}
+        known = self._offset is not None and self._ground is not None
+        offset = [*(self._offset or ()), self._ground] if known else None
+        return {"origin": self.origin and list(self.origin), "offset": offset}
 
-    def see_pose(self, time_s: float, x: float, y: float) -> None:
-        """Take a pose in the vehicle's own frame."""
-        if not np.isfinite((time_s, x, y)).all():
+    def see_armed(self, armed: bool) -> None:
+        self._armed = armed
+
+    def see_pose(self, time_s: float, position: Any) -> None:
+        """Take a position (x, y, z) in the vehicle's own frame."""
+        x, y, z = map(float, position)
+        if not math.isfinite(time_s + x + y + z):
             return
+        if self._finds_ground:
+            self._see_height(time_s, z - self._pose_height)
         if self._poses and abs(time_s - self._poses[-1][0]) > RESTART_S:
             self._poses.clear()
             if self._fused:
@@ -88,6 +126,20 @@ class SiteFrame:
             east, north = self._map.to_local(latitude, longitude)
             self._measured.append((x - east, y - north))
             self._settle()
+
+    def _see_height(self, time_s: float, z: float) -> None:
+        """News of arming can lag by a heartbeat, so a height counts once it is that old."""
+        if not self._fused:
+            self._ground = z if self._ground is None else self._ground
+        elif self._armed is False:
+            heights = self._heights
+            heights.append((time_s, z))
+            while len(heights) > 1 and not 0 <= time_s - heights[0][0] <= HEARTBEAT_LAG_S:
+                heights.popleft()
+            if self._ground is None or abs(heights[0][1] - self._ground) > LEVEL_M:
+                self._ground = heights[0][1]
+        else:
+            self._heights.clear()
 
     def _settle(self) -> None:
         measured = np.array(self._measured)

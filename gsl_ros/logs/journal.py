@@ -113,6 +113,8 @@ class Journal:
 
     def __init__(self, path: Path, settings: Settings, past: JournalContents) -> None:
         self.path = path
+        self.epoch = int(path.stem.split("_")[-2])
+        """How many times its run had started afresh before it."""
         self.previous, self.frame = past.samples, past.frame
         """The samples that it held on opening, and the frame that it holds."""
         self._settings = settings
@@ -133,13 +135,13 @@ class Journal:
         """
         folder = Path(folder).expanduser()
         writer = f"{zlib.crc32(json.dumps([run, os.getppid(), settings.given()]).encode()):08x}"
-        for path in _newest_first(folder, f"*_{writer}")[:1]:
+        for path in _newest_first(folder, f"*Z_[0-9]*_{writer}")[:1]:
             if _was_abandoned(path) and not (past := read_journal(path)).ended:
                 journal = cls(path, settings, past)
                 journal._flush()
                 return journal
         past = JournalContents() if resume is None else _to_resume(folder, resume, settings)
-        return cls._begin(folder, writer, settings, past)
+        return cls._begin(folder, 0, writer, settings, past)
 
     @property
     def fault(self) -> str:
@@ -163,7 +165,7 @@ class Journal:
         """End this journal, and begin an empty one for a fresh search in the same frame."""
         self.close()
         writer, past = self.path.stem.rpartition("_")[2], JournalContents(frame=self.frame)
-        return self._begin(self.path.parent, writer, self._settings, past)
+        return self._begin(self.path.parent, self.epoch + 1, writer, self._settings, past)
 
     def close(self, ended: bool = True) -> None:
         """Write and sync what is left. Unless the search has `ended`, a respawn may go on."""
@@ -179,10 +181,10 @@ class Journal:
 
     @classmethod
     def _begin(
-        cls, folder: Path, writer: str, settings: Settings, past: JournalContents
+        cls, folder: Path, epoch: int, writer: str, settings: Settings, past: JournalContents
     ) -> "Journal":
         now = datetime.now(timezone.utc)
-        journal = cls(folder / f"{now:%Y%m%dT%H%M%S.%f}Z_{writer}{SUFFIX}", settings, past)
+        journal = cls(folder / f"{now:%Y%m%dT%H%M%S.%f}Z_{epoch}_{writer}{SUFFIX}", settings, past)
         journal._unwritten += b"%s%d\n" % (_TITLE, VERSION)
         journal._queue(_SETTINGS, json.dumps(settings.given()).encode())
         journal._queue(_FRAME, json.dumps(past.frame).encode())
