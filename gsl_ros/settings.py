@@ -10,6 +10,7 @@ from gsl_ros.settings_group import SettingsGroup, setting
 MAX_AREA_SIDE_M = 5000.0
 MAX_POLYGON_VERTICES = 500
 MAX_KEEP_OUTS = 50
+TEXTBOOK_MODELS = ("square_km", "square_km_published")
 
 
 def _flatten(polygon: Any) -> Any:
@@ -85,7 +86,7 @@ class Settings(SettingsGroup):
         "surface_layer", "surface_layer, isotropic, square_km, or the path of a model file"
     )
     planner: Literal["information", "hover_and_sample", "sweep"] = setting(
-        "information", "How waypoints are chosen"
+        "information", "How waypoints are chosen; hover_and_sample defaults to the isotropic model"
     )
     step_m: float = setting(4.0, "Distance between waypoints", "m", ge=0.5, le=100)
     speed_m_s: float = setting(2.0, "Speed limit between waypoints", "m/s", ge=0.1, le=10)
@@ -131,12 +132,29 @@ class Settings(SettingsGroup):
             raise ValueError("give latitude within ±90, then longitude within ±180")
         return origin
 
+    @model_validator(mode="before")
+    @classmethod
+    def _use_the_papers_model(cls, values: dict[str, Any]) -> dict[str, Any]:
+        published = values.get("planner") == "hover_and_sample"
+        return {"model": "isotropic"} | values if published else values
+
     @model_validator(mode="after")
     def _check_conversion(self) -> "Settings":
         if self.unit is not None:
-            self.unit_in_g_m3()
+            grams_per_cubic_metre(self.unit, self.gas, self.pressure_kpa, self.temperature_c)
         return self
 
+    @property
+    def idealised(self) -> bool:
+        """Whether the model is a textbook problem, with its own area, wind and unit."""
+        if self.model in ("surface_layer", "isotropic"):
+            return False
+        from gsl_ros.dispersion.loading import load_model
+
+        return self.model in TEXTBOOK_MODELS or bool(load_model(self).info.idealised_area)
+
     def unit_in_g_m3(self) -> float:
-        """What a reading of 1 is in g/m³."""
+        """What a reading of 1 is in g/m³. A textbook problem's readings are left as they are."""
+        if self.idealised:
+            return 1.0
         return grams_per_cubic_metre(self.unit, self.gas, self.pressure_kpa, self.temperature_c)

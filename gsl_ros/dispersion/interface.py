@@ -12,7 +12,8 @@ class Parameter:
     """An unknown and its prior: uniform between its bounds, or normal and cut off at them.
 
     With `log`, that holds for the logarithm: `centre` is then the median and `spread` the standard
-    deviation of the natural logarithm. Equal bounds fix the value.
+    deviation of the natural logarithm. With `log` and a centre but no spread, the value is
+    exponential with that mean. Equal bounds fix the value.
     """
 
     name: str
@@ -48,6 +49,11 @@ class ModelInfo:
     idealised_area: tuple[float, float, float, float] | None = None
     """Set for a textbook problem: its source area. The rate is then 1, the wind is built in, and
     readings are in the model's own unit, with Gaussian noise and no background."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of a hypothesis's entries."""
+        return "x", "y", *(parameter.name for parameter in self.parameters)
 
 
 class DispersionModel(Protocol):

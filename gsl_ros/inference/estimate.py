@@ -1,6 +1,7 @@
 """The published result."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -57,6 +58,10 @@ class Estimate:
         """Whether the 90% region holds the point's x and y."""
         offset = np.asarray(point, float)[:2] - self.position[:2]
         return bool(offset @ np.linalg.solve(self.covariance[:2, :2], offset) <= REGION_CHI_SQUARED)
+
+    def with_counts(self, counts: Mapping[str, int]) -> "Estimate":
+        """This estimate, with further counts of dropped or altered readings."""
+        return replace(self, counts={**counts, **self.counts})
 
     def to_dict(self) -> dict[str, Any]:
         """The fields as plain JSON values."""

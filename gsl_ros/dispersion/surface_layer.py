@@ -1,0 +1,119 @@
+"""The default model: a plume in the atmospheric surface layer.
+
+With Ky = U σy dσy/dx the 3-D equation separates into a Gaussian across the wind and the
+crosswind-integrated concentration Cy(x, z), which has no closed form. The network gives Cy. This
+module adds, in closed form, what eddy diffusion gets wrong or leaves out:
+
+- Distances are measured along arcs about the source. Near the axis that is the usual plume. Beside
+  the source and upwind it falls smoothly to zero, so there are gradients everywhere.
+- σy = σθ r / (1 + √(r/X)), which slows from linear growth beyond the eddy scale X. The spread of
+  direction σθ widens in light wind, because gusts of a fixed size then turn the wind further.
+- Vertical spread starts ballistic (Taylor 1921): the network sees r² / (r + 2 U T_L), not r.
+- The source has a size, which also stands for the stirring by equipment or rotors.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+from gsl_ros.arrays import Array
+from gsl_ros.dispersion.interface import ModelInfo, Parameter, Receptors
+from gsl_ros.dispersion.vertical_profile import VerticalProfile
+from gsl_ros.settings import Settings
+
+PARAMETERS = (
+    Parameter("z", 0.05, 10.0, 1.2, 0.8, log=True),
+    Parameter("roughness_m", 0.001, 0.5, 0.02, 1.0, log=True),
+    Parameter("inverse_obukhov_per_m", -0.2, 0.2, 0.0, 0.04),
+    Parameter("lateral_spread_deg", 1.0, 60.0, 9.0, 0.6, log=True),
+    Parameter("gust_m_s", 0.02, 2.0, 0.2, 0.7, log=True),
+    Parameter("eddy_scale_m", 1.0, 1e5, 1000.0, 1.5, log=True),
+    Parameter("vertical_mixing", 0.1, 10.0, 1.0, 0.35, log=True),
+    Parameter("source_size_m", 0.05, 5.0, 0.3, 0.6, log=True),
+)
+FARTHEST_M = 1500.0
+_SMALLEST_LOG = -60.0  # keeps float32 clear of slow subnormal numbers
+
+
+class SurfaceLayer:
+    """A `DispersionModel` for open, level ground in any wind."""
+
+    def __init__(self, settings: Settings, profile: VerticalProfile) -> None:
+        self._profile = profile
+        self._wind_height_m = settings.wind_height_m or settings.altitude
+        given = {
+            "roughness_m": settings.roughness_m,
+            "inverse_obukhov_per_m": settings.obukhov_length_m and 1 / settings.obukhov_length_m,
+            "lateral_spread_deg": settings.lateral_spread_deg,
+        }
+        parameters = tuple(
+            p if (value := given.get(p.name)) is None else Parameter(p.name, value, value)
+            for p in PARAMETERS
+        )
+        self.info = ModelInfo(profile.name, profile.digest, parameters)
+
+    def predict(self, receptors: Receptors, hypotheses: Array) -> Array:
+        def vertical(fetch: Array, z: Array, *air: Array) -> Array:
+            return self._profile.table(fetch, z, *(column[:, 0] for column in air))
+
+        x, y, *others = receptors
+        offsets = x - hypotheses[:, :1], y - hypotheses[:, 1:2]  # before precision is dropped
+        singles = [np.asarray(array, np.float32) for array in (*offsets, *others)]
+        columns = np.ascontiguousarray(hypotheses[:, 2:].T, np.float32)[:, :, None]
+        return self._plume(np, vertical, singles, columns)
+
+    def linearise(
+        self, receptors: Receptors, hypothesis: Array
+    ) -> tuple[Array, Callable[[Array], Array]]:
+        unknowns = torch.tensor(hypothesis, dtype=torch.float64, requires_grad=True)
+        east, north, *air = unknowns.unbind()
+        x, y, *others = (torch.from_numpy(np.array(array, float)) for array in receptors)
+        plume = self._plume(torch, self._profile.network, [x - east, y - north, *others], air)
+
+        def pullback(slope: Array) -> Array:
+            slopes = torch.from_numpy(np.array(slope, float))
+            return torch.autograd.grad(plume, unknowns, slopes, retain_graph=True)[0].numpy()
+
+        return plume.detach().numpy(), pullback
+
+    def out_of_range(self, receptors: Receptors, hypothesis: Array) -> list[str]:
+        farthest = np.hypot(receptors.x - hypothesis[0], receptors.y - hypothesis[1]).max()
+        limits = {
+            "from the source": (farthest, FARTHEST_M),
+            "above ground": (receptors.z.max(), self._profile.ranges["z"][1]),
+        }
+        return [
+            f"Readings lie up to {value:.0f} m {where}; the model is valid to {limit:.0f} m."
+            for where, (value, limit) in limits.items()
+            if value > limit
+        ]
+
+    def _plume(self, xp: Any, vertical: Callable[..., Any], receptors: Any, unknowns: Any) -> Any:
+        """The plume about its source: in NumPy with the table, or in torch with the network."""
+        dx, dy, z, u, v = receptors
+        height, roughness, stability, spread_deg, gust, eddy, mixing, size = unknowns
+        speed2 = u * u + v * v + 1e-4
+        speed = xp.sqrt(speed2)
+        radius = xp.sqrt(dx * dx + dy * dy + 1e-4)
+        chord2 = 2 * radius * (radius - (dx * u + dy * v) / speed)
+
+        gust2 = gust * gust
+        reach = radius / (1 + xp.sqrt(radius / eddy))
+        turning2 = (spread_deg * (np.pi / 180)) ** 2 + gust2 / (speed2 + gust2)
+        width2 = size * size + turning2 * reach * reach
+
+        # At the release height, 2 U T_L and the fetch that would spread a point to `size`.
+        level = height + 0.2
+        shear = xp.log(1 + level / roughness)
+        fetch = mixing * radius * radius / (radius + 1.3 * level * shear)
+        fetch = fetch + size * size * shear / (0.32 * (level + size))
+
+        log_plume = (
+            vertical(fetch, z, height, roughness, stability)
+            + self._profile.log_wind_ratio(self._wind_height_m, roughness, stability)
+            - 0.5 * chord2 / width2
+        )
+        spreading = xp.sqrt((2 * np.pi) * width2 * (speed2 + gust2))
+        return xp.exp(log_plume.clip(min=_SMALLEST_LOG)) / spreading

@@ -1,0 +1,69 @@
+"""The bounded record of a search that the posterior and the estimate both rest on."""
+
+import numpy as np
+
+from gsl_ros.arrays import Array
+from gsl_ros.dispersion.interface import DispersionModel
+from gsl_ros.inference.gaussian_errors import GaussianErrors
+from gsl_ros.inference.likelihood import Likelihood
+from gsl_ros.inference.observations import Observations, observe, observe_plainly
+from gsl_ros.inference.published_errors import PublishedErrors
+from gsl_ros.inference.turbulent_errors import TurbulentErrors
+from gsl_ros.sensing.blocks import BLOCK, BlockMaker
+from gsl_ros.sensing.samples import Samples
+from gsl_ros.settings import Settings
+
+MOST_BLOCKS = 1500
+KEPT_BLOCKS = 1200
+ALWAYS_KEPT = 120
+WIND_BLOCKS = 120
+
+
+class History:
+    """Blocks so far. Past MOST_BLOCKS, the older ones that add least are let go."""
+
+    def __init__(self, settings: Settings, model: DispersionModel) -> None:
+        self._settings, self._model = settings, model
+        self._idealised = model.info.idealised_area is not None
+        self.errors: type[Likelihood] = TurbulentErrors
+        if self._idealised:
+            self.errors = GaussianErrors
+        elif settings.planner == "hover_and_sample":
+            self.errors = PublishedErrors
+        self.maker = BlockMaker((1.0, 0.0) if self._idealised else settings.wind)
+        self.blocks = np.empty(0, BLOCK)
+        self._observations: Observations | None = None
+
+    def add(self, samples: Samples) -> Array:
+        """Take one epoch, or a whole trial. Returns the new blocks."""
+        if len(self.blocks) > MOST_BLOCKS:
+            lots = np.random.default_rng(self.maker.sample_count).random(len(self.blocks))
+            kept = lots < self.observations.inclusion(KEPT_BLOCKS - ALWAYS_KEPT)
+            kept[-ALWAYS_KEPT:] = True
+            self.blocks = self.blocks[kept]
+        new = self.maker.make(samples)
+        self.blocks, self._observations = np.concatenate([self.blocks, new], dtype=BLOCK), None
+        return new
+
+    @property
+    def observations(self) -> Observations:
+        """There must be at least one block."""
+        if self._observations is None:
+            plain = self._idealised
+            self._observations = (
+                observe_plainly(self.blocks) if plain else observe(self.blocks, self._settings)
+            )
+        return self._observations
+
+    def likelihood(self, budget: int) -> Likelihood:
+        """The error model on about `budget` observations."""
+        return self.errors(self._model, self.errors.select(self.observations, budget))
+
+    def wind(self) -> tuple[float, float, float]:
+        """The prevailing wind (u, v), and the spread of its direction in radians."""
+        recent = self.blocks["wind"][-WIND_BLOCKS:] @ (1, 1j)
+        if not len(recent):
+            return *(self._settings.wind or (0.0, 0.0)), 0.0
+        direction = recent.mean() + 1e-9
+        prevailing = np.abs(recent).mean() * direction / abs(direction)
+        return prevailing.real, prevailing.imag, float(np.std(np.angle(recent / direction)))

@@ -1,0 +1,148 @@
+"""The third stage: samples and the posterior in, the estimate out."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+
+from gsl_ros.arrays import Array
+from gsl_ros.dispersion.interface import DispersionModel, Receptors
+from gsl_ros.inference import detection, model_error
+from gsl_ros.inference.estimate import Estimate
+from gsl_ros.inference.filter import FLIGHT_OBSERVATIONS
+from gsl_ros.inference.history import History
+from gsl_ros.inference.likelihood import PLACE, RATE, Likelihood
+from gsl_ros.inference.modes import find_modes
+from gsl_ros.inference.optimiser import refine
+from gsl_ros.inference.posterior import Posterior
+from gsl_ros.inference.verdict import judge
+from gsl_ros.sensing.blocks import Epochs
+from gsl_ros.sensing.samples import Samples
+from gsl_ros.sensing.sensor_state import STUCK_S
+from gsl_ros.settings import Settings
+
+FLIGHT_CALLS = 4
+TRIAL_CALLS = 60
+TRIAL_OBSERVATIONS = 5000
+
+
+class Localizer:
+    """Refines the posterior's modes by L-BFGS-B, and adds model error and the verdict."""
+
+    def __init__(self, settings: Settings, model: DispersionModel) -> None:
+        assert settings.area is not None
+        self._settings, self._model, self._area = settings, model, settings.area
+        self._epochs = Epochs()
+        self._ahead: deque[Samples] = deque()
+        self._budget, self._calls = FLIGHT_OBSERVATIONS, FLIGHT_CALLS
+        self.history = History(settings, model)
+        self._prior = self.history.errors.prior(settings, model)
+        self._exposure = detection.Exposure(settings, model)
+        self._idealised = model.info.idealised_area is not None
+
+    def add(self, samples: Samples) -> None:
+        """Take new samples of a flight. They may run ahead of the posterior."""
+        self._ahead.extend(self._epochs.split(samples))
+
+    def add_trial(self, samples: Samples) -> None:
+        """Take a whole trial instead, and spend more work on it."""
+        self._ahead.append(samples)
+        self._budget, self._calls = TRIAL_OBSERVATIONS, TRIAL_CALLS
+
+    def locate(self, posterior: Posterior) -> Estimate:
+        """The estimate from `posterior` and the samples that it includes."""
+        while self._ahead and self._ahead[0]["number"][-1] < posterior.sample_count:
+            new = self.history.add(self._ahead.popleft())
+            if not self._idealised:
+                self._exposure.add(new[new["flat_s"] < STUCK_S])
+        points = self._prior.to_points(posterior.values(self._prior.names))
+        if not len(self.history.blocks):
+            reason = "No reading with a wind has come: measure the wind, or give the wind setting."
+            estimate = self._summarise(posterior, points, points.mean(axis=0))
+            return replace(estimate, reason=reason) if posterior.sample_count else estimate
+
+        likelihood = self.history.likelihood(self._budget)
+        best = points.mean(axis=0)
+        if likelihood.observations.hits.any():
+            modes = find_modes(points[:, 1:3])
+            optima = [refine(likelihood, self._prior, points[mode], self._calls) for mode in modes]
+            shares = [o.log_posterior + np.log(m.sum()) for o, m in zip(optima, modes, strict=True)]
+            best = optima[int(np.argmax(shares))].point
+        return self._assess(self._summarise(posterior, points, best), likelihood, points, best)
+
+    def plume_map(self, posterior: Posterior, estimate: Estimate, cells: int = 64) -> Array:
+        """The estimated plume at the search height in the prevailing wind, in g/m³, as [y, x]."""
+        centres = (np.arange(cells) + 0.5) / cells
+        x, y = np.meshgrid(*(np.interp(centres, (0, 1), self._area[k : k + 2]) for k in (0, 2)))
+        turn = np.exp(1j * np.radians(estimate.parameters.get("wind_offset_deg", 0)))
+        wind = complex(posterior.wind_u, posterior.wind_v) * turn
+        steady = (
+            np.full(x.size, value) for value in (self._settings.altitude, wind.real, wind.imag)
+        )
+        air = [estimate.parameters[p.name] for p in self._model.info.parameters[1:]]
+        hypothesis = np.array([[*estimate.position, *air]])
+        unit = self._model.predict(Receptors(x.ravel(), y.ravel(), *steady), hypothesis)
+        return estimate.rate_g_s * unit.reshape(cells, cells)
+
+    def hypothesis(self, estimate: Estimate) -> Array:
+        """The estimate as one row of the likelihood's values."""
+        others = [estimate.parameters[name] for name in self._prior.names[PLACE.stop :]]
+        return np.array([estimate.rate_g_s, *estimate.position, *others])
+
+    def _summarise(self, posterior: Posterior, points: Array, best: Array) -> Estimate:
+        """The posterior's spread about `best`, with no verdict yet."""
+        value = self._prior.to_values(best)
+        offsets = posterior.positions - value[PLACE]
+        low, rate, high = (
+            (1.0, 1.0, 1.0) if self._idealised else model_error.rate_interval(points[:, RATE])
+        )
+        return Estimate(
+            status="inconclusive",
+            position=value[PLACE],
+            covariance=offsets.T @ offsets / len(offsets) + model_error.LEAST_M**2 * np.eye(3),
+            rate_g_s=rate,
+            rate_interval_g_s=(low, high),
+            reason="There are no readings yet.",
+            source_probability=0.5,
+            detection_limit_g_s=detection.UNSEEN_G_S,
+            detection_map_g_s=np.full((detection.CELLS, detection.CELLS), detection.UNSEEN_G_S),
+            area=self._area,
+            sample_count=posterior.sample_count,
+            parameters=dict(
+                zip(self._prior.names[PLACE.stop :], value[PLACE.stop :].tolist(), strict=True)
+            ),
+        )
+
+    def _assess(
+        self, estimate: Estimate, likelihood: Likelihood, points: Array, best: Array
+    ) -> Estimate:
+        observations, value = self.history.observations, self._prior.to_values(best)
+        if not self._idealised:
+            extra = model_error.position_covariance(observations, estimate.position)
+            estimate = replace(estimate, covariance=estimate.covariance + extra)
+        evidence = likelihood.evidence(
+            self._prior.to_values(np.vstack([best, points[:: len(points) // 8]]))
+        )
+        limits = self._exposure.limits(observations.threshold)
+        cell_limits = detection.limit_map(limits)
+        limit = detection.overall_limit(cell_limits)
+        missed = float(np.mean(limits > self._settings.min_rate_g_s))
+        verdict = judge(self._settings, observations, evidence, estimate.radius_m, limit, missed)
+        sensor = {
+            "evidence": evidence,
+            "sensor_response_s": observations.response_s,
+            "background_g_m3": float(np.median(observations.background)),
+            "threshold_g_m3": observations.threshold,
+        }
+        counts = {"saturated": observations.censored.sum(), "stuck": observations.stuck.sum()}
+        return replace(
+            estimate,
+            **vars(verdict),
+            detection_limit_g_s=limit,
+            detection_map_g_s=cell_limits,
+            parameters=estimate.parameters | sensor,
+            warnings=tuple(likelihood.out_of_range(value)),
+            counts={
+                f"{cause} sensor, blocks of readings": int(n) for cause, n in counts.items() if n
+            },
+        )

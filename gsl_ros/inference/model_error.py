@@ -1,0 +1,40 @@
+"""The error that the posterior cannot see, because it lies in the model.
+
+A plume model that is a little wrong moves the source by a fraction of the distance over which it is
+extrapolated: from the nearest strong readings back to the source. Along the wind that error is larger
+than across it. The fractions are calibrated on simulated flights and field releases together.
+"""
+
+import numpy as np
+
+from gsl_ros.arrays import Array
+from gsl_ros.inference.observations import Observations
+
+ALONG_WIND = 0.06
+ACROSS_WIND = 0.03
+LEAST_M = 0.1
+RATE_LOG_SPREAD = 0.15
+
+
+def position_covariance(observations: Observations, position: Array) -> Array:
+    """What to add to the posterior's covariance, 3 × 3."""
+    covariance = np.zeros((3, 3))
+    strength = observations.weight * observations.activity * observations.hits
+    if strength.any():
+        offsets = observations.blocks["position"][:, :2] - position[:2]
+        distances = np.hypot(*offsets.T) + 0.5
+        share = strength / distances**2
+        share /= share.sum()
+        bearings = offsets / distances[:, None]
+        along = (bearings.T * share) @ bearings
+        shape = ALONG_WIND**2 * along + ACROSS_WIND**2 * (np.eye(2) - along)
+        covariance[:2, :2] += (share @ distances) ** 2 * shape
+    return covariance
+
+
+def rate_interval(log_rates: Array) -> tuple[float, float, float]:
+    """The 5th, 50th and 95th percentiles of the rate, with the model's error added in quadrature."""
+    low, middle, high = np.quantile(log_rates, [0.05, 0.5, 0.95])
+    extra = 1.645 * RATE_LOG_SPREAD
+    low, high = middle - np.hypot(middle - low, extra), middle + np.hypot(high - middle, extra)
+    return float(np.exp(low)), float(np.exp(middle)), float(np.exp(high))

@@ -1,0 +1,139 @@
+"""Observations: blocks cleaned of background and sensor response, and weighted by what they add."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gsl_ros.arrays import Array
+from gsl_ros.sensing import sensor_state
+from gsl_ros.sensing.background import background, sensor_labels
+from gsl_ros.settings import Settings
+
+CLEAR_SIGMAS = 5.0
+CLEAR_FRACTION_OF_BACKGROUND = 0.08
+FLOOR_OF_THRESHOLD = 0.6
+FLOOR_OF_PEAK = 0.02
+TRACK_WEIGHT = 0.5
+POST_CORRELATION_S = 120.0
+LIGHT_WIND_M_S = 0.8
+CROWD = 12.0
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True)
+class Observations:
+    """One entry a block, in time order."""
+
+    blocks: Array
+    excess: Array
+    """Concentration in the air above background, g/m³."""
+    background: Array
+    weight: Array
+    """The share of an independent reading that each is worth."""
+    censored: Array
+    """The sensor was saturated, so the truth may be higher."""
+    threshold: float
+    """An excess above this is clearly not noise."""
+    floor: float
+    """Errors count as relative above this excess, and as absolute below it."""
+    response_s: float
+    stuck: Array
+
+    def __len__(self) -> int:
+        return len(self.blocks)
+
+    @property
+    def activity(self) -> Array:
+        """From 0 for a blank reading to 1 for one far above the floor."""
+        positive = np.maximum(self.excess, 0)
+        return (positive / (positive + self.floor)) ** 2
+
+    @property
+    def hits(self) -> Array:
+        """Which are clearly above background."""
+        return (self.excess > self.threshold) & ~self.stuck
+
+    def inclusion(self, budget: int) -> Array:
+        """Each one's chance of a place among about `budget`: highest in and beside the plume."""
+        activity = self.activity
+        beside = np.convolve(activity, np.ones(5), "full")[2:-2].clip(max=1)
+        importance = self.weight * (0.15 + activity + 0.3 * beside) + 1e-12
+        scale = budget / importance.sum()
+        for _ in range(4):
+            scale *= budget / np.minimum(scale * importance, 1).sum()
+        return np.minimum(scale * importance, 1)
+
+    def subset(self, budget: int) -> "Observations":
+        """About `budget` of them, reweighted to stand for all.
+
+        A block's lot depends on its serial number alone, so the subset changes slowly in flight.
+        """
+        if len(self) <= budget:
+            return self
+        chance = self.inclusion(budget)
+        kept = np.flatnonzero(self.blocks["serial"] * _GOLDEN % 1 < chance)
+        return replace(self, weight=self.weight / chance).take(kept)
+
+    def take(self, indices: Array) -> "Observations":
+        """Just these."""
+        arrays = ("blocks", "excess", "background", "weight", "censored", "stuck")
+        return replace(self, **{name: getattr(self, name)[indices] for name in arrays})
+
+
+def observe(blocks: Array, settings: Settings) -> Observations:
+    """Clean and weigh `blocks`, of which there must be at least one."""
+    stuck = sensor_state.stuck(blocks)
+    labels = sensor_labels(blocks)
+    base, noise = (
+        background(blocks, labels)
+        if stuck.all() or not stuck.any()
+        else _alive(blocks, labels, stuck)
+    )
+    excess, slope = blocks["value"] - base, blocks["slope"]
+    least = max(CLEAR_FRACTION_OF_BACKGROUND * abs(float(np.median(base))), 1e-12)
+    clear = (excess > max(CLEAR_SIGMAS * noise, least)) & ~stuck
+
+    ceiling = settings.saturation and settings.saturation * settings.unit_in_g_m3()
+    censored = sensor_state.saturated(blocks, ceiling, clear)
+    response_s = settings.sensor_response_s
+    if response_s is None:
+        response_s = sensor_state.response_time(
+            excess, slope, excess > 2 * max(CLEAR_SIGMAS * noise, least)
+        )
+    excess = excess + response_s * slope
+    if not clear.all():
+        noise = float(np.hypot(noise, response_s * 1.48 * np.median(np.abs(slope[~clear]))))
+    threshold = max(CLEAR_SIGMAS * noise, least)
+
+    strong = np.sort(excess[(excess > threshold) & ~stuck])
+    peak = strong[int(0.9 * (len(strong) - 1))] if len(strong) else 0.0
+    floor = float(np.hypot(FLOOR_OF_THRESHOLD * threshold, FLOOR_OF_PEAK * peak))
+    weight = _independence(blocks) * ~stuck
+    return Observations(blocks, excess, base, weight, censored, threshold, floor, response_s, stuck)
+
+
+def _alive(blocks: Array, labels: Array, stuck: Array) -> tuple[Array, float]:
+    base, noise = background(blocks[~stuck], labels[~stuck])
+    return np.interp(np.arange(len(blocks)), np.flatnonzero(~stuck), base), noise
+
+
+def _independence(blocks: Array) -> Array:
+    """Readings count for less when close in time, in light wind, or repeated in one place and wind."""
+    u, v = blocks["wind"].T
+    speed2 = u * u + v * v
+    weight = np.where(
+        blocks["on_track"],
+        np.minimum(TRACK_WEIGHT * blocks["duration_s"], 1),
+        np.minimum(blocks["duration_s"] / POST_CORRELATION_S, 1),
+    ) * (speed2 / (speed2 + LIGHT_WIND_M_S**2))
+    x, y, z = np.floor(blocks["position"] / (2.0, 2.0, 1.0)).astype(np.int64).T
+    sector = np.floor(np.arctan2(v, u) / np.radians(10)).astype(np.int64)
+    _, cell = np.unique(((x * 100_003 + y) * 1009 + z) * 41 + sector, return_inverse=True)
+    return weight / (1 + np.bincount(cell, weight)[cell] / CROWD)
+
+
+def observe_plainly(blocks: Array) -> Observations:
+    """Blocks as they are, for a textbook problem: no background, no lag, equal weights."""
+    values, never = blocks["value"], np.zeros(len(blocks), bool)
+    floor = 0.1 * float(np.abs(values).max()) + 1e-12
+    return Observations(blocks, values, 0 * values, 1.0 + never, never, floor, floor, 0.0, never)

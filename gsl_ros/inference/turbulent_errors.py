@@ -1,0 +1,84 @@
+"""The default error model, for real air.
+
+A reading y scatters about the model's mean m roughly as a gamma variable, so the misfit is the gamma
+deviance d = r − 1 − ln r of the ratio r = (y + s) / (m + s). Unlike a squared error of logarithms it
+is least when m is the *mean* of y, so patchy gas does not bias the rate. The floor s makes errors
+absolute near the background. Misfits count as ln(1 + d/c), so a miss or a stray whiff is cheap.
+
+The size of the scatter is unknown. Integrating it out gives
+
+    log-likelihood = −(n/2) · ln(prior misfit + Σ weight · misfit)
+
+where n counts the observations that saw gas. n levels off at MOST_INDEPENDENT, since beyond that the
+model's own bias, which no number of readings averages out, is the larger error.
+"""
+
+import numpy as np
+
+from gsl_ros.arrays import Array
+from gsl_ros.dispersion.interface import DispersionModel, Parameter, Receptors
+from gsl_ros.inference import air_path
+from gsl_ros.inference.likelihood import Likelihood
+from gsl_ros.inference.observations import Observations
+from gsl_ros.settings import Settings
+
+TAIL = 1.0
+PRIOR_COUNT = 6.0
+PRIOR_MISFIT = 0.2  # mean deviance of a scatter of about 60%
+MOST_INDEPENDENT = 150.0
+
+
+class TurbulentErrors(Likelihood):
+    """Heavy-tailed relative errors of unknown size."""
+
+    def __init__(self, model: DispersionModel, observations: Observations) -> None:
+        super().__init__(model, observations)
+        self._path = air_path.AirPath(observations.blocks)
+        self._per_floor = 1 / observations.floor
+        self._seen = np.maximum(1 + observations.excess * self._per_floor, 0.3).astype(np.float32)
+        self._weight = observations.weight.astype(np.float32)
+        self._censored = np.flatnonzero(observations.censored)
+        activity = observations.weight * observations.activity
+        self._gain_weight = (activity * observations.hits / self._seen).astype(np.float32)
+
+        count = PRIOR_COUNT + activity.sum()
+        self._half_count = 0.5 * count / (1 + count / MOST_INDEPENDENT)
+        quiet = observations.excess < observations.threshold / 2
+        self._noise_misfit = self._misfit(self._seen)[quiet] @ self._weight[quiet]
+
+    @staticmethod
+    def unknowns(settings: Settings) -> tuple[Parameter, ...]:
+        least = settings.min_rate_g_s
+        rate = Parameter("rate_g_s", least / 100, max(1e5, least * 1e3), 10 * least, 2.3, log=True)
+        return rate, *air_path.PARAMETERS
+
+    def receptors(self, values: Array) -> Receptors:
+        return self._path.receptors(values[:, 1:3], values[:, -len(air_path.PARAMETERS) :])
+
+    def log_gain(self, unit: Array) -> Array:
+        if not self._gain_weight.any():
+            return super().log_gain(unit)
+        return np.log(unit @ self._gain_weight / self._gain_weight.sum() + 1e-7)
+
+    def score(self, expected: Array) -> Array:
+        return -self._half_count * np.log(self._total(self._ratio(expected)))
+
+    def slope(self, expected: Array) -> Array:
+        ratio = self._ratio(expected[None])[0]
+        deviance_slope = (1 - ratio) / (expected + self.observations.floor)
+        damping = np.exp(-self._misfit(ratio) / TAIL)
+        return -self._half_count / self._total(ratio) * self._weight * damping * deviance_slope
+
+    def _ratio(self, expected: Array) -> Array:
+        ratio = self._seen / (1 + expected * self._per_floor)
+        if len(self._censored):
+            ratio[:, self._censored] = np.maximum(ratio[:, self._censored], 1)
+        return ratio
+
+    @staticmethod
+    def _misfit(ratio: Array) -> Array:
+        return TAIL * np.log((ratio - np.log(ratio) + (TAIL - 1)) * (1 / TAIL))
+
+    def _total(self, ratio: Array) -> Array:
+        misfit = np.asarray(self._misfit(ratio) @ self._weight, float) - self._noise_misfit
+        return PRIOR_COUNT * PRIOR_MISFIT + np.maximum(misfit, -0.8 * PRIOR_COUNT * PRIOR_MISFIT)

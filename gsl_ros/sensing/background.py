@@ -1,0 +1,64 @@
+"""The background and the noise on it, read off the low readings.
+
+Gas from a leak only ever adds, so the lowest readings of a stretch are background even when most of
+the stretch lies in the plume. Each fixed sensor has a background of its own, and all may drift.
+"""
+
+import numpy as np
+
+from gsl_ros.arrays import Array
+
+TRACK_STRETCH = 150  # blocks over which a moving sensor's background is taken as steady
+POST_STRETCH = 40
+LEAST_POST_READINGS = 8
+
+
+def low_cluster(values: Array, jitter: float = 0.0) -> tuple[float, float]:
+    """Centre and spread of the lowest cluster of `values`, grown from below.
+
+    `jitter` is a known least spread.
+    """
+    ordered = np.sort(values)
+    count = max(len(ordered) // 5, min(len(ordered), 3))
+    for _ in range(5):
+        centre = ordered[count // 2]
+        spread = max(centre - ordered[count // 6], jitter)
+        count = max(int(np.searchsorted(ordered, centre + 3 * spread, "right")), count)
+    return float(centre), float(spread)
+
+
+def sensor_labels(blocks: Array) -> Array:
+    """A number for each fixed sensor; all zero for a moving one, or for posts read only once."""
+    if not blocks["on_track"].any():
+        _, labels = np.unique(np.round(blocks["position"], 1), axis=0, return_inverse=True)
+        if len(blocks) >= LEAST_POST_READINGS * (labels.max() + 1):
+            return labels.reshape(-1)
+    return np.zeros(len(blocks), int)
+
+
+def background(blocks: Array, labels: Array) -> tuple[Array, float]:
+    """The background under each block, and the standard deviation of a block about it."""
+    values = blocks["value"]
+    low = values <= np.partition(values, len(values) // 3)[len(values) // 3]
+    jitter = 0.5 * float(
+        np.median(np.abs(blocks["slope"] * np.minimum(blocks["duration_s"], 3))[low])
+    )
+    level, spread = low_cluster(values, jitter)
+    baseline = np.full(len(values), level)
+    if np.isfinite(blocks["duration_s"]).all():
+        stretch = POST_STRETCH if labels.any() else TRACK_STRETCH
+        for label in range(labels.max() + 1):
+            mine = labels == label
+            baseline[mine] = _drifting_floor(values[mine], stretch)
+        baseline = np.minimum(baseline, level + 2 * spread)  # or a steady plume would pass for it
+    offset, noise = low_cluster(values - baseline, jitter)
+    return baseline + offset, noise
+
+
+def _drifting_floor(values: Array, stretch: int) -> Array:
+    """A low quantile of each stretch, joined by straight lines."""
+    stretch = min(stretch, len(values))
+    starts = np.linspace(0, len(values) - stretch, -(-len(values) // stretch)).astype(int)
+    rank = stretch // 6
+    floors = np.partition(values[starts[:, None] + np.arange(stretch)], rank, axis=1)[:, rank]
+    return np.interp(np.arange(len(values)), starts + stretch / 2, floors)
