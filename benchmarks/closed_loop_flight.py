@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from gsl_ros.arrays import Array
 from gsl_ros.planning.waypoint import Waypoint
-from gsl_ros.simulation.world import Reading, World
+from gsl_ros.simulation.world import Reading
 
 
 class Searcher(Protocol):
@@ -17,6 +17,17 @@ class Searcher(Protocol):
 
     def estimate(self) -> Any:
         """Has at least the position, covariance, rate and status fields of `Estimate`."""
+
+
+class Flyable(Protocol):
+    """A `World`, or anything that answers a waypoint with readings as it does."""
+
+    true_position: Array
+    true_rate_g_s: float
+
+    def step(self) -> Reading: ...
+
+    def fly_to(self, target: Array, dwell_s: float) -> list[Reading]: ...
 
 
 @dataclass
@@ -32,14 +43,14 @@ class Flight:
 
 
 def fly(
-    searcher: Searcher, world: World, until_s: float, checkpoints: Iterable[float] = ()
+    searcher: Searcher, world: Flyable, until_s: float, checkpoints: Iterable[float] = ()
 ) -> Flight:
     """Fly the searcher's waypoints until it stops or the time is up. Thinking takes no time.
 
     The estimate at a checkpoint has seen the readings up to that time and no others.
     """
     flight, pending = Flight(), sorted(checkpoints)
-    readings = [world.step()]
+    readings = leg = [world.step()]
     while True:
         began = time.process_time()
         for reading in readings:
@@ -49,12 +60,12 @@ def fly(
                 began += time.process_time() - paused
             searcher.add(*reading)
         flight.readings += readings
-        if world.time_s >= until_s:
+        if leg[-1].time_s >= until_s:
             break
         waypoint = searcher.next_waypoint()
         flight.decision_cpu_s.append(time.process_time() - began)
         if waypoint is None:
-            flight.stopped_s = world.time_s
+            flight.stopped_s = leg[-1].time_s
             break
         leg = world.fly_to(waypoint.position, waypoint.dwell_s)
         readings = [reading for reading in leg if reading.time_s <= until_s]

@@ -22,13 +22,10 @@ BLOCK_S = 2.5
 
 
 class Air(Protocol):
-    """What the instruments sample, at N times in order and N positions."""
+    """What the instruments measure."""
 
-    def concentration(self, times: Array, positions: Array) -> Array:
-        """Shape (N,), in g/m³, without background."""
-
-    def velocity(self, times: Array, positions: Array) -> Array:
-        """Shape (N,), in m/s, as east + i·north."""
+    def sample(self, times: Array, positions: Array) -> tuple[Array, Array]:
+        """At N rising times and N positions: the gas in g/m³, and the wind as east + i·north."""
 
 
 class Puffs(NamedTuple):
@@ -54,8 +51,9 @@ class Plume:
         )
         self._stray, self._rise = east + 1j * north, spreading.flatness * up
 
-    def velocity(self, times: Array, positions: Array) -> Array:
-        return self._wind.velocity(times, self._offsets(positions), positions[:, 2])
+    def sample(self, times: Array, positions: Array) -> tuple[Array, Array]:
+        wind = self._wind.velocity(times, self._offsets(positions), positions[:, 2])
+        return self.concentration(times, positions), wind
 
     def concentration(self, times: Array, positions: Array) -> Array:
         if self._puff_g == 0:

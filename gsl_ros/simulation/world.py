@@ -77,9 +77,9 @@ class World:
         positions = np.asarray(target, float) - remaining[:, None] * leg
         self.position, self._count = positions[-1].copy(), self._count + steps
 
-        gas = self._sensor.read(times, self.air.concentration(times, positions)) / self._unit
+        concentrations, velocities = self.air.sample(times, positions)
+        gas = self._sensor.read(times, concentrations) / self._unit
         winds: Array | list[None] = [None] * steps
         if self._given.sim_anemometer:
-            velocities = self.air.velocity(times, positions)
             winds = read_anemometer(velocities, self.scenario.instruments, self._vane)
         return list(map(Reading, times.tolist(), positions, gas.tolist(), winds))
