@@ -9,11 +9,15 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.timer import Timer
 from std_msgs.msg import Header
 
+from gsl_ros.flight.settings import FlightSettings
 from gsl_ros.nodes import parameters, qos
-from gsl_ros.nodes.conversions import from_key_values, to_key_values
-from gsl_ros.nodes.settings import RunSettings, gather
+from gsl_ros.nodes.conversions import from_key_values, to_key_values, to_stamp
+from gsl_ros.nodes.settings import PLAYBACK_INPUTS, RunSettings, gather
+from gsl_ros.sensing.input_settings import InputSettings
 from gsl_ros.settings import Settings
 from gsl_ros.settings_group import Group, SettingsGroup
 
@@ -38,8 +42,11 @@ class GslNode(Node):
         self.run = self.group(RunSettings)
         for group in (*groups, RunSettings):
             parameters.declare(self, self.group(group))
+        self.inputs = self._input_settings()
+        self.time_s = 0.0
+        """How far a playback has come. It stamps this node's messages, whatever /clock says."""
         self._steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._reports = self.create_publisher(DiagnosticArray, report_topic(name), qos.LATCHED)
+        self._reports = self.latched(DiagnosticArray, report_topic(name))
         health_topic = "gsl/playback/diagnostics" if self.run.playback else "/diagnostics"
         self._health = self.create_publisher(DiagnosticArray, health_topic, qos.STREAM)
         self._logged: dict[str, tuple[bytes, str]] = {}
@@ -48,16 +55,25 @@ class GslNode(Node):
         return kind.pick(self._values)
 
     def header(self) -> Header:
-        return Header(stamp=self.get_clock().now().to_msg(), frame_id=self.run.frame_id)
+        stamp = to_stamp(self.time_s) if self.run.playback else self.get_clock().now().to_msg()
+        return Header(stamp=stamp, frame_id=self.inputs.frame_id)
 
-    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+    def latched(self, kind: type, topic: str) -> Publisher:
+        return self.create_publisher(kind, topic, qos.LATCHED)
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> Timer:
         """Call back by the steady clock, which neither jumps nor waits for /clock."""
-        self.create_timer(period_s, callback, clock=self._steady)
+        return self.create_timer(period_s, callback, clock=self._steady)
 
     def report(self, values: Mapping[str, Any], level: bytes = OK, message: str = "") -> None:
+        self._reports.publish(self.to_report(values, level, message))
+
+    def to_report(
+        self, values: Mapping[str, Any], level: bytes = OK, message: str = ""
+    ) -> DiagnosticArray:
         status = self._status(self.role, level, message)
         status.values = to_key_values(values)
-        self._reports.publish(DiagnosticArray(header=self.header(), status=[status]))
+        return DiagnosticArray(header=self.header(), status=[status])
 
     def follow(self, node_name: str, callback: Callable[[Report], None]) -> None:
         """Call back with each report of this run's node of that name."""
@@ -88,6 +104,21 @@ class GslNode(Node):
 
     def close(self) -> None:
         """Called once, when spinning has stopped and messages can still be sent."""
+
+    def _input_settings(self) -> InputSettings:
+        inputs = self.group(InputSettings)
+        if self.run.playback:
+            return InputSettings.parse(PLAYBACK_INPUTS | {"frame_id": inputs.frame_id})
+        if self.run.vehicle != "mavros":
+            return inputs
+        mavros = self.group(FlightSettings).mavros_ns
+        usual = {"pose": "local_position/pose", "fix": "global_position/global"}
+        defaults = {
+            f"{name}_topic": f"{mavros}/{topic}"
+            for name, topic in usual.items()
+            if self.resolve_topic_name(name) == self.resolve_topic_name(name, only_expand=True)
+        }
+        return InputSettings.parse(defaults | inputs.given())
 
     def _status(self, name: str, level: bytes, text: str) -> DiagnosticStatus:
         return DiagnosticStatus(level=level, name=name, message=text, hardware_id=self.run.name)

@@ -10,17 +10,25 @@ from typing import Any
 
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion, Vector3
+from geometry_msgs.msg import (
+    Point,
+    Pose,
+    PoseStamped,
+    PoseWithCovarianceStamped,
+    Quaternion,
+    Vector3,
+)
 from std_msgs.msg import Header
 
 
+def to_nanoseconds(time_s: float) -> int:
+    seconds, fraction = divmod(max(time_s, 0.0), 1)
+    return int(seconds) * 10**9 + round(fraction * 1e9)
+
+
 def to_stamp(time_s: float) -> Time:
-    seconds, nanoseconds = divmod(round(max(time_s, 0.0) * 1e9), 10**9)
+    seconds, nanoseconds = divmod(to_nanoseconds(time_s), 10**9)
     return Time(sec=seconds, nanosec=nanoseconds)
-
-
-def from_stamp(stamp: Time) -> float:
-    return float(stamp.sec + stamp.nanosec / 1e9)
 
 
 def to_header(time_s: float, frame_id: str) -> Header:
@@ -42,6 +50,16 @@ def to_pose(position: Any, yaw: float = 0.0) -> Pose:
 
 def to_pose_stamped(header: Header, position: Any, yaw: float = 0.0) -> PoseStamped:
     return PoseStamped(header=header, pose=to_pose(position, yaw))
+
+
+def to_pose_with_covariance(
+    header: Header, position: Any, covariance: Any
+) -> PoseWithCovarianceStamped:
+    """A point with its 3 × 3 covariance. It has no orientation, so that part stays zero."""
+    message = PoseWithCovarianceStamped(header=header)
+    message.pose.pose = to_pose(position)
+    message.pose.covariance.reshape(6, 6)[:3, :3] = covariance
+    return message
 
 
 def to_key_values(values: Mapping[str, Any]) -> list[KeyValue]:

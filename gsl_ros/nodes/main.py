@@ -39,7 +39,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         _spin(names, arguments, signals)
     except (InputError, OSError) as error:
-        print(f"{names[0] if len(names) == 1 else 'gsl_ros'}: {error}", file=sys.stderr)
+        if not signals:  # else another node has said it, and so stopped the run
+            print(f"{names[0] if len(names) == 1 else 'gsl_ros'}: {error}", file=sys.stderr)
         return 2
     finally:
         for number in (signal.SIGINT, signal.SIGTERM):  # Ctrl-C comes twice: shell, then launch

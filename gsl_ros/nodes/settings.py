@@ -7,10 +7,20 @@ from typing import Any, Literal
 from pydantic import model_validator
 
 from gsl_ros.errors import InputError
+from gsl_ros.flight.settings import FlightSettings
+from gsl_ros.sensing.input_settings import InputSettings
 from gsl_ros.settings import Settings
 from gsl_ros.settings_group import SettingsGroup, read_settings_file, refuse_unknown, setting
+from gsl_ros.simulation.settings import SimulationSettings
 
 REAL_VEHICLES = ("advisory", "mavros", "nav2")
+PLAYBACK_INPUTS = {
+    "gas_topic": "gsl/playback/gas",
+    "pose_topic": "gsl/playback/pose",
+    "wind_topic": "gsl/playback/wind",
+    "gas_field": "point.x",
+    "max_wind_age_s": 1e-6,  # each reading brings its own wind, or has none
+}
 
 
 class RunSettings(SettingsGroup):
@@ -28,25 +38,19 @@ class RunSettings(SettingsGroup):
     real_time_factor: float = setting(
         4.0, "Speed of a simulation or replay; 0 is as fast as possible", ge=0, le=1000
     )
-    frame_id: str = setting("map", "The east-north-up frame of all poses and outputs", min_length=1)
-    ground_z_m: float | None = setting(
-        None, "The pose's z on the ground. Default: at take-off with mavros, else 0", "m"
+    one_process: bool = setting(
+        False, "Launch the three nodes that load the model in one process, to save memory"
+    )
+    host: Literal["both", "vehicle", "ground"] = setting(
+        "both", "Launch only sensor_ingest and the streamer (vehicle), or only the rest (ground)"
     )
     arrival_radius_m: float = setting(
         0.5, "A waypoint is reached within this horizontal distance", "m", ge=0.01, le=50
     )
-    input_timeout_s: float = setting(
-        3.0, "An input is silent after this long without a usable message", "s", ge=0.2, le=600
-    )
-    journal: bool = setting(True, "Keep every live sample in a journal")
-    journal_dir: str | None = setting(
-        None, "Where journals go. Default: gsl_ros/journals under ROS_HOME (~/.ros)"
-    )
-    resume: str | None = setting(None, "Go on from this journal, or from the 'latest' one")
 
     @model_validator(mode="after")
     def _check_bag(self) -> "RunSettings":
-        if self.bag is not None and self.vehicle in REAL_VEHICLES:
+        if self.bag is not None and self.vehicle not in (None, "replay"):
             raise ValueError(f"a bag cannot be replayed with vehicle {self.vehicle}; drop one")
         return self
 
@@ -56,17 +60,18 @@ class RunSettings(SettingsGroup):
         return self.vehicle in ("simulator", "replay")
 
     @property
-    def commands_vehicle(self) -> bool:
-        """Whether a setpoint streamer belongs to the run."""
-        return self.vehicle in ("mavros", "nav2")
-
-    @property
     def name(self) -> str:
         """What marks this run's messages. No id makes a playback's name that of a live run."""
         return f"{'playback' if self.playback else 'live'}-{self.run_id}"
 
 
-GROUPS: tuple[type[SettingsGroup], ...] = (Settings, RunSettings)
+GROUPS: tuple[type[SettingsGroup], ...] = (
+    Settings,
+    InputSettings,
+    RunSettings,
+    FlightSettings,
+    SimulationSettings,
+)
 
 
 def gather(parameters: Mapping[str, Any]) -> dict[str, Any]:
@@ -93,3 +98,9 @@ def parameter_value(value: Any) -> Any:
     if any(isinstance(item, list | tuple) for item in value):
         return [" ".join(map(str, item)) for item in value]
     return list(value) or None
+
+
+def area_of(settings: Settings) -> tuple[float, float, float, float]:
+    if settings.area is None:
+        raise InputError("a search needs an area: x min, x max, y min, y max")
+    return settings.area

@@ -1,0 +1,76 @@
+"""Subscriptions to inputs of any message type, which is learnt from the topic's publisher."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from geometry_msgs.msg import PointStamped, PoseStamped, Vector3Stamped
+from rclpy.exceptions import InvalidTopicNameException
+from rclpy.validate_topic_name import validate_topic_name
+
+from gsl_ros.errors import InputError
+from gsl_ros.nodes import qos
+from gsl_ros.nodes.base import GslNode
+from gsl_ros.sensing.messages import seconds
+
+PLAYBACK_TYPES = {"gas": PointStamped, "pose": PoseStamped, "wind": Vector3Stamped}
+_DISCOVERY_PERIOD_S = 0.2
+
+
+def message_class(type_name: str) -> Any:
+    """The class for a name such as `std_msgs/msg/Float32`."""
+    package, _, name = type_name.rpartition("/")
+    try:
+        return getattr(import_module(package.replace("/", ".")), name)
+    except (ImportError, AttributeError):
+        raise InputError(
+            f"the message type {type_name} is not installed; source the workspace that has it"
+        ) from None
+
+
+def type_name_of(kind: Any) -> str:
+    return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+
+
+class Input:
+    """Calls back with each message of the input `name`, and its time of arrival in seconds."""
+
+    def __init__(
+        self, node: GslNode, name: str, callback: Callable[[Any, float], None], raw: bool = False
+    ) -> None:
+        self._node, self._callback, self._raw = node, callback, raw
+        self._given = getattr(node.inputs, f"{name}_topic")
+        try:
+            validate_topic_name(self._given)
+        except InvalidTopicNameException:
+            raise InputError(f"bad {name}_topic '{self._given}': not a ROS topic name") from None
+        self.topic = node.resolve_topic_name(self._given)
+        self.kind: Any = None
+        self.fault = ""
+        """Why the topic's messages cannot be read, if that is so."""
+        self._clock = node.get_clock()
+        if not node.run.playback:
+            self._timer = node.every(_DISCOVERY_PERIOD_S, self._discover)
+        elif name in PLAYBACK_TYPES:
+            self.kind = PLAYBACK_TYPES[name]
+            node.create_subscription(self.kind, self._given, self._receive, qos.PLAYBACK, raw=raw)
+
+    def _discover(self) -> None:
+        for publisher in self._node.get_publishers_info_by_topic(self._given)[:1]:
+            try:
+                self.kind, self.fault = message_class(publisher.topic_type), ""
+            except InputError as error:
+                self.fault = f"{self.topic}: {error}"
+                return
+            self._timer.cancel()
+            self._node.create_subscription(
+                self.kind, self._given, self._receive, qos.SENSOR, raw=self._raw
+            )
+
+    def _receive(self, message: Any, info: Any) -> None:
+        # The middleware's time of receipt holds even when this process was busy.
+        arrival = 0 if self._clock.ros_time_is_active else info["received_timestamp"]
+        self._callback(message, seconds(arrival or self._clock.now().nanoseconds))
+
+
+subscribe = Input
