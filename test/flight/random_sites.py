@@ -1,7 +1,5 @@
 """Random fences and keep-outs, and a judge of paths that does not use the Fence under test."""
 
-from itertools import pairwise
-
 import numpy as np
 import shapely
 
@@ -27,20 +25,18 @@ def random_site(rng, **values):
     return Settings.parse(site | values)
 
 
-def assert_legal(site, path, tolerance=1e-4):
+def assert_legal(site, path, points=100, tolerance=1e-4):
     """No point of a leg is outside the fence or in a margin, or further so than the leg's start."""
     outline, *keep_outs = (
         shapely.Polygon(np.reshape(numbers, (-1, 2))) for numbers in (site.fence, *site.keep_out)
     )
+    path = np.asarray(path)[:, :2]
+    legs = shapely.points(np.linspace(path[:-1], path[1:], points))  # [point, leg]
+    outside, room = shapely.distance(outline, legs), np.full(legs.shape, np.inf)
+    for keep_out in keep_outs:
+        sign = np.where(shapely.contains(keep_out, legs), -1, 1)
+        room = np.minimum(room, sign * shapely.distance(keep_out.exterior, legs))
     margin = site.keep_out_margin_m
-    for start, end in pairwise(np.asarray(path)[:, :2]):
-        points = shapely.points(np.linspace(start, end, 50))
-        outside = shapely.distance(outline, points)
-        room = np.min([np.full(50, np.inf), *(shapely.distance(k, points) for k in keep_outs)], 0)
-        assert room.min() >= min(room[0], margin) - tolerance
-        if room[0] > 0:
-            assert not any(
-                shapely.intersects(k.buffer(-tolerance), points).any() for k in keep_outs
-            )
-        if room[0] >= 1.5 * margin + 0.01 or (outside[0] == 0 and room[0] >= margin):
-            assert outside.max() <= outside[0] + tolerance
+    off_keep_outs = room[0] >= 0
+    assert (room >= np.minimum(room[0], margin) - tolerance)[:, off_keep_outs].all()
+    assert (outside <= outside[0] + tolerance).all()
