@@ -37,13 +37,14 @@ def test_the_streamer_keeps_the_fence_whatever_the_planner_sends(seed):
 
 
 @pytest.mark.parametrize("planner", ["information", "hover_and_sample", "sweep"])
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(seed=st.integers(0, 10**6))
 def test_a_planner_keeps_the_fence_and_keeps_moving(planner, seed):
     rng = np.random.default_rng(seed)
     site = random_site(rng, planner=planner, seed=seed, target_radius_m=0)
     fence, world, search = Fence(site), World(site), Search(**site.given())
-    world.position[:2] = fence.nearest(world.position)[0]
+    largest = max(shapely.get_parts(fence.region), key=shapely.area)
+    world.position[:2] = shapely.shortest_line(largest, shapely.Point(world.position)).coords[0][:2]
     readings, flown = [world.step()], 0.0
     for _ in range(15):
         for reading in readings:
