@@ -134,6 +134,8 @@ def by_name(columns: Sequence[Column], role: str) -> Column | None:
     """The column with the best of the role's usual names."""
     for name in NAMES[role]:
         found = [column for column in columns if column.stem == name]
+        if name == "t":  # a capital T is a temperature
+            found = [c for c in found if c.title == "t" or plain(c.unit) in DURATIONS]
         if role == "time":  # such as `Time (UTC)` beside `Time (local)`
             found = [column for column in found if plain(column.unit) == "utc"] or found
         if found:

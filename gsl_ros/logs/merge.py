@@ -17,6 +17,7 @@ from gsl_ros.settings import Settings
 ON_THE_GROUND_M = 3.0
 """An altitude whose lowest value is this near zero is a height above ground."""
 MAX_HEIGHT_M = 500.0
+MAX_FIX_SCATTER_M = 4.0
 SLOWEST_TRACK_S = 30.0
 
 
@@ -57,7 +58,19 @@ def choose(recordings: Sequence[Recording], needs_wind: bool) -> dict[str, Recor
                     f"{recording.name} has no times to join it by; set --time-column. "
                     f"It has {recording.contents}"
                 )
+    for kind, recording in chosen.items():
+        _check_overlap(chosen["gas"].rows["gas"], kind, recording.rows[kind])
     return chosen
+
+
+def _check_overlap(gas: Array, kind: str, rows: Array) -> None:
+    lasts = _period(rows) if kind == "wind" else 0.0  # a mean wind stands for its whole period
+    if gas[:, 0].max() < rows[:, 0].min() or gas[:, 0].min() > rows[:, 0].max() + lasts:
+        raise InputError(
+            f"the gas ({span(gas)}) and the {kind} ({span(rows)}) have no overlap in time; if "
+            "their clocks or zones differ, set --clock-offsets-s for tables, or --stamps arrival "
+            "for a bag"
+        )
 
 
 def _with_parts_joined(recordings: Sequence[Recording]) -> list[Recording]:
@@ -98,15 +111,16 @@ def merge(
             f"it has {track.contents}"
         )
     paired = join(gas, poses, winds, inputs.model_copy(update=changes), counts)
-    for kind, joined in (
-        ("position", len(paired.times)),
-        ("wind", np.isfinite(paired.winds).any()),
-    ):
-        if kind in chosen and not joined:
-            raise InputError(
-                f"the gas ({span(gas)}) and the {kind} ({span(rows[kind])}) have no overlap in "
-                "time; if their clocks or zones differ, set --clock-offsets-s for tables, or "
-                "--stamps arrival for a bag"
+    if not len(paired.times):
+        raise InputError(
+            "no reading has a position near it in time; the track's gaps are over max_pose_gap_s"
+        )
+    shares = {"position": len(paired.times) / len(gas), "wind": np.isfinite(paired.winds).mean()}
+    for kind in shares:
+        if kind in chosen and shares[kind] < 0.9:
+            chosen[kind].warnings.append(
+                f"only {shares[kind]:.0%} of the readings ({span(gas)}) have a {kind} "
+                f"({span(rows[kind])})"
             )
     # Counted from the start and rounded, so that the epoch and its float error change no result.
     paired.times[:] = np.round(paired.times - paired.times[0], 5) if track.timed else np.nan
@@ -150,6 +164,14 @@ def _localise(
     if not origins:
         return None
     latitude, longitude = np.median(origins, axis=0).tolist()
+    scatter = np.hypot(*LocalFrame(latitude, longitude).to_local(*np.transpose(origins)))
+    if np.median(scatter) > MAX_FIX_SCATTER_M:
+        track.warnings.append(
+            f"the fixes and the local positions in {track.name} disagree by "
+            f"{np.median(scatter):.0f} m, so no latitude and longitude are given; check that x "
+            "points east and y north"
+        )
+        return None
     return latitude, longitude
 
 

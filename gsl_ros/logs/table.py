@@ -25,6 +25,7 @@ MISSING_MARKS = (-999.0, -999.9, -999.99, -999.999, -9999.0, -9999.9, -9999.99, 
 _SPACES = r"\s+"
 _SEPARATORS = (",", ";", "\t", "|", _SPACES)
 _VALUE = re.compile(r"[-+−(]?[.,]?\d|.*\d:\d\d")  # begins as a number does, or holds a time
+_NOT_DATA = r"(?i:# |(?:grand )?(?:totals?|sum|average|mean):? *$)"
 
 
 class _Layout(NamedTuple):
@@ -146,7 +147,6 @@ class Table:
                     decimal="," if self._decimal_comma else ".",
                     skipinitialspace=True,
                     skip_blank_lines=False,
-                    float_precision="round_trip",
                     converters={column.index: lambda c: c.strip() or None for column in labels},
                     low_memory=False,
                     chunksize=500_000 // self._width,
@@ -164,11 +164,11 @@ class Table:
         self._cells = pd.concat(parts)
 
     def _data_rows(self, part: pd.DataFrame) -> pd.DataFrame:
-        """Without empty rows, remarks, and the header that a restarted logger writes again."""
+        """Without empty rows, remarks, totals, and the header that a restarted logger repeats."""
         filled = part.notna()
         keep = filled.sum(axis=1) > 1
         if not pd.api.types.is_numeric_dtype(part[0]):
-            keep &= ~part[0].astype(str).str.startswith("# ", na=False)
+            keep &= ~part[0].astype(str).str.match(_NOT_DATA, na=False)
         keep &= ~part[self.columns[-1].index].isin([self.columns[-1].title])
         overlong = keep & filled.iloc[:, self._named_width :].any(axis=1)
         if overlong.any():
@@ -208,6 +208,9 @@ class Table:
             text = text.str.removesuffix(column.unit).str.strip()
         # Parts of the column that were clean are numbers already, and print with a point.
         was_text = self._cells[column.index][text.index].map(lambda cell: isinstance(cell, str))
+        group, point = (r"[. ']", ",") if self._decimal_comma else (r"[, ']", r"\.")
+        grouped = text.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(?:{group}\d{{3}})+{point}\d+")
+        text[grouped] = text[grouped].str.replace(group, "", regex=True)
         if self._decimal_comma:
             text = text.mask(was_text, text.str.replace(".", "?").str.replace(",", "."))
         clean = text.str.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")

@@ -105,6 +105,11 @@ class TableReader:
             times = read_times(self._table, time, self.columns.get("date"), self._options, alone)
             if np.isfinite(times).any():
                 return times
+        else:
+            self._recording.warnings.append(
+                f"{self._recording.name} has no column known as the time, so its readings are "
+                "taken as averages; if it has one, set --time-column"
+            )
         self._recording.timed = False
         return np.arange(rows, dtype=float)
 

@@ -19,6 +19,7 @@ from gsl_ros.logs.table import Table
 
 DAY_S = 86400.0
 _EPOCH = date(1970, 1, 1)
+_SPREADSHEET_EPOCH = 25569
 _CLOCK = re.compile(
     r"^(?P<date>.*?)[T_, ]*(?<![\d:])(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-6]\d(?:[.,]\d+)?))? ?(?:(?P<half>[ap])\.?m\.?)? ?(?:Z|UTC|GMT)? ?"
@@ -59,8 +60,14 @@ def _from_numbers(values: Array, column: Column, declared: str | None) -> Array:
     for unit in ("s", "ms", "us", "ns"):
         if 0.9e9 < np.median(known) * DURATIONS[unit] < 4e9:  # Unix time, from 1998 to 2096
             return _scaled(values, unit)
-    if 0.002 <= np.median(np.diff(known)) < 10:
-        return values
+    step = np.median(np.diff(known))
+    if step < 0.002 and 36_000 < known[0] <= known[-1] < 73_000:  # a spreadsheet's days
+        return np.round((values - _SPREADSHEET_EPOCH) * DAY_S, 3)
+    if 0.002 <= step < 10:
+        hhmmss = np.ptp(known) > 100 and known[-1] < 240_000 and (known % 100 < 60).all()
+        return (
+            values // 10_000 * 3600 + values // 100 % 100 * 60 + values % 100 if hhmmss else values
+        )
     raise InputError(f"the unit of the times in '{column.title}' is not known; set --time-unit")
 
 
@@ -98,6 +105,8 @@ def _from_text(text: pd.Series, column: Column, order: str | None, alone: bool) 
 def _days(dates: list[str], order: str | None, alone: bool) -> dict[str, int]:
     """Days since 1970 of each date, if only one order of day, month and year reads them all."""
     readings, unread = [], dates[0]
+    if re.fullmatch(r"\d\d?\.\d\d?\.\d{4}", dates[0]):  # with points, the day comes first
+        order = order or "dmy"
     for tried in [order] if order else ["dmy", "mdy", "ymd"]:
         days = {text: _day(text, tried) for text in dates}
         if None in days.values():
@@ -113,6 +122,8 @@ def _days(dates: list[str], order: str | None, alone: bool) -> dict[str, int]:
 
 
 def _day(text: str, order: str) -> int | None:
+    if re.fullmatch(r"[3-6]\d{4}", text):
+        return int(text) - _SPREADSHEET_EPOCH
     numbers = re.findall(r"\d+", re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text))
     with suppress(ValueError, OverflowError):
         if len(numbers) == 2 and re.search("[A-Za-z]{3}", text):  # the month is a word
