@@ -6,7 +6,8 @@ INSTALL := $(BIN)/python -m pip install -qq --constraint constraints.txt --edita
 ifdef ROS_DISTRO
 VENV_OPTIONS := --system-site-packages
 else
-ROS := ros,
+ROS := [ros]
+ROS_FOR_TESTS := ros,ros-build,
 endif
 
 .PHONY: demo setup test lint bench
@@ -32,10 +33,10 @@ $(BIN)/python:
 
 .venv/demo-installed: setup.py constraints.txt | $(BIN)/python
 	@echo "Installing into .venv; the first time takes a few minutes."
-	$(INSTALL) ".[$(ROS)test]"
+	$(INSTALL) ".$(ROS)"
 	@touch $@
 
 .venv/all-installed: setup.py constraints.txt | $(BIN)/python
 	@echo "Installing into .venv; the first time takes a few minutes."
-	$(INSTALL) ".[$(ROS)test,lint,bench]"
+	$(INSTALL) ".[$(ROS_FOR_TESTS)test,lint,bench]"
 	@touch $@ .venv/demo-installed

@@ -6,6 +6,7 @@
   <maintainer email="gsl_ros@example.invalid">The gsl_ros project</maintainer>
   <license file="LICENSE">Apache-2.0</license>
 
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from gsl_ros.errors import InputError
 from gsl_ros.logs.trial import read_trial
 from gsl_ros.nodes.playback import MOST_UNCONFIRMED, Playback, Script
@@ -18,10 +20,11 @@ class BagPlayer(Playback):
             raise InputError("give the bag to replay: bag:=PATH")
         given = self.settings.given() | self.group(InputSettings).given()
         trial = read_trial([Path(self.run.bag).expanduser()], given)
-        for note in trial.notes:
+        for note in trial.warnings:
             self.get_logger().warning(note)
+        if not np.isfinite(trial.readings.times).all() or not len(trial.readings.times):
+            raise InputError(f"{self.run.bag} has no timed readings to replay; use gsl-ros locate")
         self._readings = trial.readings
-        self.report({"finished": False})
 
     def script(self) -> Script:
         times, *columns = self._readings
@@ -37,7 +40,7 @@ class BagPlayer(Playback):
                 confirmed_s = time_s
                 yield from self.confirm()
         yield from self.confirm()
-        self.report({"finished": True})
+        self.finish({})
         status = self.heard["planner"]
         x, y, z = status["position"]
         self.get_logger().info(

@@ -24,10 +24,8 @@ RESPAWNED = ("sensor_ingest", "setpoint_streamer", *MODEL_NODES)
 class Lineup:
     values: dict[str, Any]
     """Every setting that was given or derived, checked."""
-    params_file: Path
-    """Those values as a file, so that a respawned node gets the same ones."""
-    processes: list[tuple[str, ...]]
-    """The nodes of each process."""
+    processes: dict[tuple[str, ...], Path]
+    """The nodes of each process, and its params_file, which no edit can change before a respawn."""
     environment: dict[str, str]
 
 
@@ -45,20 +43,26 @@ def line_up(arguments: Mapping[str, Any], scratch: Path) -> Lineup:
     if given["vehicle"] == "simulator":
         given = read_settings_file(shipped("config") / "simulation.yaml") | given
     run = RunSettings.pick(given := gather(given))
-    if run.vehicle == "replay":
-        given = given | _replay_settings(run, given)
     if run.playback:  # its journal serves a respawn, and must not pass for a flight's
         given |= {"journal_dir": str(scratch), "resume": None}
     if run.host != "both" and (run.playback or not run.run_id):
         raise InputError("two hosts need a real vehicle, and the same run_id on both")
     given["run_id"] = run.run_id or 1 + secrets.randbits(31)
-    values = {name: v for group in GROUPS for name, v in group.pick(given).given().items()}
-    values = {name: value for name, value in values.items() if value is not None}
+    values = users = _checked(given)
+    if run.vehicle == "replay":
+        values = _checked(given | _replay_settings(run, given))
+        users["frame_id"] = values["frame_id"]
     _check(values, run)
-    (params_file := scratch / "settings.yaml").write_text(
-        json.dumps(values, ensure_ascii=False), "utf-8"
-    )
-    return Lineup(values, params_file, _processes(run), dict(LOOPBACK_ONLY) if run.playback else {})
+    files = {nodes: scratch / f"{nodes[0]}.yaml" for nodes in _processes(run)}
+    for nodes, file in files.items():  # the player reads the bag as the user asked
+        text = json.dumps(users if "bag_player" in nodes else values, ensure_ascii=False)
+        file.write_text(text, "utf-8")
+    return Lineup(values, files, dict(LOOPBACK_ONLY) if run.playback else {})
+
+
+def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
+    groups = (group.pick(given).given() for group in GROUPS)
+    return {name: value for group in groups for name, value in group.items() if value is not None}
 
 
 def _check(values: Mapping[str, Any], run: RunSettings) -> None:

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from gsl_ros.errors import InputError
 
+PARENT_VARIABLE = "GSL_ROS_PARENT"
+"""Set to a process id, it makes the nodes end once that process is no longer their parent."""
 NODES = (
     "sensor_ingest",
     "surrogate_inference",
@@ -64,7 +66,8 @@ def _spin(names: list[str], arguments: list[str], signals: list[int]) -> None:
             module = import_module(f"gsl_ros.nodes.{name}")
             nodes.append(getattr(module, name.title().replace("_", ""))())
             executor.add_node(nodes[-1])
-        while not signals:
+        parent = os.environ.get(PARENT_VARIABLE)
+        while not signals and parent in (None, str(os.getppid())):
             executor.spin_once(timeout_sec=0.25)
     finally:
         for node in nodes:

@@ -5,7 +5,7 @@ They publish under gsl/playback/ only, where no live run listens.
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -85,17 +85,29 @@ class Playback(GslNode):
         yield self._settled
         self.unconfirmed = 0
 
+    def finish(self, truth: Mapping[str, Any]) -> None:
+        """Report that all is sent, with what the last confirmation found."""
+        ingest = self.heard["sensor_ingest"]
+        values = {"samples": ingest["sample_count"], "counts": ingest["counts"], **truth}
+        self.report({"status": self.heard["planner"], **values})
+
     def _settled(self) -> bool:
-        takers = ["sensor_ingest"] + ["recorder"] * (self.run.record is not None)
-        if not self.heard.keys() >= {"surrogate_inference", "planner", *takers}:
+        recorder = ["recorder"] * (self.run.record is not None)
+        heard = self.heard
+        if not heard.keys() >= {"sensor_ingest", "surrogate_inference", "planner", *recorder}:
             return False
         ingest, inference, planner = (
-            self.heard[name] for name in ("sensor_ingest", "surrogate_inference", "planner")
+            heard["sensor_ingest"],
+            heard["surrogate_inference"],
+            heard["planner"],
         )
         return (
-            all(self.heard[name]["mark"] == self._mark for name in takers)
+            all(heard[name]["mark"] == self._mark for name in ("sensor_ingest", *recorder))
+            and all(
+                heard[name]["received"] == ingest["sample_count"]
+                for name in ("surrogate_inference", *recorder)
+            )
             and ingest["search"] == inference["search"] == planner["search"]
-            and ingest["sample_count"] == inference["received"]
             and inference["sample_count"] == planner["sample_count"] is not None
         )
 

@@ -1,11 +1,13 @@
 """Nodes as child processes, for a machine without `ros2 launch`. Needs no ROS itself."""
 
 import json
+import os
 import subprocess
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from gsl_ros.nodes.main import PARENT_VARIABLE
 from gsl_ros.nodes.settings import parameter_value
 
 LOOPBACK_ONLY = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
@@ -22,10 +24,13 @@ def ros_arguments(values: Mapping[str, Any], namespace: str = "") -> list[str]:
     return arguments
 
 
-def start(nodes: Sequence[str], arguments: Sequence[str], **options: Any) -> subprocess.Popen[Any]:
-    """Start one process that holds these nodes. `options` go to Popen."""
+def start(
+    nodes: Sequence[str], arguments: Sequence[str], env: Mapping[str, str], **options: Any
+) -> subprocess.Popen[Any]:
+    """Start one process that holds these nodes, and ends with this one. `options` go to Popen."""
+    env = {**env, PARENT_VARIABLE: str(os.getpid())}
     command = [sys.executable, "-m", "gsl_ros.nodes", *nodes, *arguments]
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL, **options)
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, env=env, **options)
 
 
 def stop(processes: Iterable[subprocess.Popen[Any]], patience_s: float = 20.0) -> None:

@@ -1,13 +1,13 @@
 """Records the inputs and the results in a bag that carries the settings."""
 
 import math
+import pathlib
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped
-from nav_msgs.msg import OccupancyGrid
+from nav_msgs.msg import OccupancyGrid, Path
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float32
@@ -18,15 +18,19 @@ from gsl_ros.logs.bag_writer import BagWriter, message_definition
 from gsl_ros.logs.stored_settings import trusted_settings
 from gsl_ros.nodes import qos
 from gsl_ros.nodes.base import ERROR, OK, GslNode
+from gsl_ros.nodes.clouds import samples_to_cloud
 from gsl_ros.nodes.conversions import to_nanoseconds
 from gsl_ros.nodes.inputs import Input, message_class, type_name_of
 from gsl_ros.nodes.lockstep import Arrivals
+from gsl_ros.nodes.sample_feed import SampleFeed
+from gsl_ros.sensing.input_settings import InputSettings
 from gsl_ros.sensing.messages import stamp_of
+from gsl_ros.sensing.samples import Samples
 
 INPUTS = ("gas", "pose", "wind", "fix")
-# Not the particles, which would be most of the bag, nor the path, which the poses hold.
 RESULTS = {
-    "gsl/samples": PointCloud2,
+    "gsl/posterior": PointCloud2,
+    "gsl/path": Path,
     "gsl/status": DiagnosticArray,
     "gsl/state/sensor_ingest": DiagnosticArray,
     "gsl/source_estimate": PoseWithCovarianceStamped,
@@ -38,16 +42,18 @@ RESULTS = {
 
 
 class Recorder(GslNode):
-    """Topics are stored without the namespace, the inputs as /gas, /pose, /wind and /fix."""
+    """Topics are stored without the namespace, so that any run's bag reads alike."""
 
     def __init__(self) -> None:
         super().__init__("recorder")
         if self.run.record is None:
             raise InputError("give the folder to record in: record:=DIR")
-        inputs = {} if self.run.playback else self.inputs.given()
-        stored = self.settings.given() | inputs | {"frame_id": self.inputs.frame_id}
-        stored |= {f"{name}_topic": f"/{name}" for name in INPUTS}
-        self._bag = BagWriter(Path(self.run.record).expanduser(), trusted_settings(stored))
+        playback = self.run.playback
+        self._stored = (
+            InputSettings.parse({"frame_id": self.inputs.frame_id}) if playback else self.inputs
+        )
+        settings = trusted_settings(self.settings.given() | self._stored.given())
+        self._bag = BagWriter(pathlib.Path(self.run.record).expanduser(), settings)
         self._topics: set[str] = set()
         self._fault = ""
         self._arrivals = Arrivals(self, self._report) if self.run.playback else None
@@ -56,14 +62,25 @@ class Recorder(GslNode):
         for topic, kind in RESULTS.items():
             write = partial(self._on_result, topic)
             self.create_subscription(kind, topic, write, qos.PLAYBACK, raw=True)
+        self._feed = SampleFeed(self, lambda: None, self._on_samples)
         self.every(1.0, self._sync)
         self._report()
 
     def close(self) -> None:
-        self._bag.close()
+        try:
+            self._bag.close()
+        except OSError as error:
+            self.get_logger().error(f"{self._bag.path} is left without its index: {error.strerror}")
 
     def _on_live(self, name: str, data: bytes, arrival_s: float) -> None:
-        self._write(name, self._inputs[name].kind, arrival_s, data)
+        self._write(
+            getattr(self._stored, f"{name}_topic"), self._inputs[name].kind, arrival_s, data
+        )
+
+    def _on_samples(self, samples: Samples) -> None:
+        cloud = samples_to_cloud(samples, self.header(), self.run.name, self._feed.search or 0)
+        self._write("gsl/samples", PointCloud2, stamp_of(cloud), serialize_message(cloud))
+        self._report()
 
     def _on_played(self, name: str, data: bytes, _: float) -> None:
         """Store a playback's inputs as a vehicle with the default messages would send them."""
@@ -84,6 +101,7 @@ class Recorder(GslNode):
     def _write(self, topic: str, kind: Any, time_s: float, data: bytes) -> None:
         if self._fault:
             return
+        topic = topic.lstrip("/")
         try:
             if topic not in self._topics:
                 self._topics.add(topic)
@@ -105,4 +123,4 @@ class Recorder(GslNode):
         self._fault = f"recording has stopped, and {self._bag.path} ends here: {error.strerror}"
 
     def _report(self) -> None:
-        self.report({"mark": self._arrivals and self._arrivals.mark})
+        self.report({"mark": self._arrivals and self._arrivals.mark, "received": self._feed.count})

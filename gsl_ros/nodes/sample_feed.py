@@ -55,7 +55,7 @@ class SampleFeed:
         self._known = max(self._known, end)
         if first <= self.count < end:
             new, self.count = samples[self.count - first :], end
-            self._node.time_s = float(new["time_s"][-1])
+            self._node.time_s = max(self._node.time_s, float(new["time_s"][-1]))
             self._on_samples(new)
         self._ask()
 

@@ -131,7 +131,7 @@ class SensorIngest(GslNode):
 
     def _report(self) -> None:
         intake, self._reported_search = self._intake, self._intake.search
-        faults = [watched.fault for watched in self._inputs.values()]
+        faults = [self._inputs[name].fault for name in ("gas", "pose", "wind")]
         faults += [self._frame_fault(), self._pairing_fault()]
         self.report(
             {

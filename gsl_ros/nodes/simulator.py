@@ -22,7 +22,6 @@ class Simulator(Playback):
     def __init__(self) -> None:
         super().__init__("simulator", "simulator", Settings, SimulationSettings)
         self._world = World(self.settings, self.group(SimulationSettings))
-        self._report(finished=False)
         self._truth = self.latched(MarkerArray, "gsl/markers")
 
     def script(self) -> Script:
@@ -48,7 +47,7 @@ class Simulator(Playback):
                 speed, radius = self.settings.speed_m_s, self.run.arrival_radius_m
                 leg = Leg(waypoint, time_s, position, speed, radius)
             self.send_air(np.float32(concentration).item(), wind)  # as a Float32 would carry it
-        self._report(finished=True)
+        self.finish({"true_position": world.true_position, "true_rate_g_s": world.true_rate_g_s})
         x, y, z = world.true_position
         error = math.dist((x, y), status["position"][:2])
         self.get_logger().info(
@@ -59,8 +58,3 @@ class Simulator(Playback):
     def _decided(self) -> bool:
         status = self.heard["planner"]
         return status["pose_time_s"] >= self.time_s and status["phase"] != "waiting"
-
-    def _report(self, finished: bool) -> None:
-        world = self._world
-        truth = {"true_position": world.true_position, "true_rate_g_s": world.true_rate_g_s}
-        self.report({"finished": finished, **truth})
