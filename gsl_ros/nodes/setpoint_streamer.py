@@ -26,6 +26,11 @@ def battery_topic(vehicle: str | None, flight: FlightSettings) -> str:
     return f"{flight.mavros_ns}/battery" if vehicle == "mavros" else "battery"
 
 
+def charge_of(battery: BatteryState) -> float:
+    """The fraction left; NaN or negative if unknown. A message left unfilled reads 0 and absent."""
+    return battery.percentage if battery.present or battery.percentage else math.nan
+
+
 class SetpointStreamer(GslNode):
     """Keeps time by the steady clock or, with `use_sim_time`, by a simulated autopilot's /clock."""
 
@@ -69,8 +74,7 @@ class SetpointStreamer(GslNode):
             self._streamer.see_pose(self._now(), row[0], row[1:4], row[4])
 
     def _on_battery(self, battery: BatteryState) -> None:
-        if battery.present or battery.percentage > 0:  # an unfilled message reads 0 and absent
-            self._streamer.watch.see_battery(battery.location, battery.percentage)
+        self._streamer.watch.see_battery(battery.location, charge_of(battery))
 
     def _on_start(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = self._streamer.start(self._now())

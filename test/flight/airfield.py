@@ -27,7 +27,7 @@ from gsl_ros.simulation.settings import SimulationSettings
 from gsl_ros.simulation.world import World
 
 provide("mavros_msgs")
-from mavros_msgs.msg import State
+from mavros_msgs.msg import State  # noqa: E402
 
 SITE = {"area": [0, 40, 0, 40], "altitude": 2, "unit": "mg/m3"}
 MAP = LocalFrame(47.0, 8.0)
@@ -47,6 +47,7 @@ class Airfield:
         self.settings |= settings
         self.world = World(Settings.parse(SITE | {"speed_m_s": 10}), SimulationSettings.parse(LEAK))
         self.cut, self.script, self.charge, self.processes = set(), None, 0.9, {}
+        self.skew_s, self.gas_scale = 0, 1
         self.reports = {n: graph.reports(n) for n in ("sensor_ingest", "planner")}
         self.streamer, self.diagnostics = {}, graph.diagnostics()
         self._answered_s = self._reported_s = -math.inf
@@ -78,14 +79,15 @@ class Airfield:
         node.create_subscription(DiagnosticArray, report, self._hear, qos.LATCHED_QUEUE)
 
     def start(self, *nodes, **settings):
-        """Start each node in a process of its own. The search's nodes keep their own time."""
+        """Start a process for each node or tuple of nodes. All but the streamer keep real time."""
         for name in nodes or (*PIPELINE, "setpoint_streamer"):
             own = {}
             if name == "setpoint_streamer" and not self.real_time:
                 own = {"use_sim_time": True, "stale_sensor_s": 60}
                 own |= {} if self.script else {"stale_planner_s": 60}
             values = self.settings | own | settings
-            self.processes[name] = self.graph.start(name, remap={"/clock": "clock"}, **values)
+            names = [name] if isinstance(name, str) else name
+            self.processes[name] = self.graph.start(*names, remap={"/clock": "clock"}, **values)
         return self
 
     def kill(self, name):
@@ -164,7 +166,9 @@ class Airfield:
             latitude, longitude = MAP.to_geographic(*autopilot.place[:2].tolist())
             messages["fix"] = NavSatFix(header=header, latitude=latitude, longitude=longitude)
             messages["wind"] = Vector3Stamped(header=header, vector=conversions.to_vector(*wind, 0))
-            messages["gas"] = PointStamped(header=header, point=conversions.to_point((gas, 0, 0)))
+            reading = conversions.to_point((gas * self.gas_scale, 0, 0))
+            skewed = conversions.to_header(stamp + self.skew_s, "inlet")
+            messages["gas"] = PointStamped(header=skewed, point=reading)
         if autopilot.heartbeat:
             messages["state"] = State(connected=True, armed=autopilot.armed, mode=autopilot.mode)
             messages["battery"] = BatteryState(present=True, percentage=self.charge)

@@ -89,7 +89,7 @@ def test_each_fault_holds_the_vehicle_and_is_named(graph):
             assert graph.call("gsl/start").success
         flies_on(field)
 
-    where, autopilot.origin = autopilot.place, autopilot.origin + (6, -4, 0)
+    where, autopilot.origin = autopilot.place, np.add(autopilot.origin, (6, -4, 0))
     assert "jumped" in named(field, "pose")
     field.until(lambda: (field.latest("sensor_ingest")["offset"] or [0])[0] < -5)
     assert field.stands_still()
