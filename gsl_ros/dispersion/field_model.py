@@ -10,8 +10,8 @@ from gsl_ros.dispersion.interface import ModelInfo, Receptors
 from gsl_ros.dispersion.torchscript import ModelFile
 from gsl_ros.errors import InputError
 
-PAIRS_A_CALL = 8192
-"""Bounds the network's memory, and keeps its layers in the processor's cache."""
+PAIRS_A_CALL = 32_768
+"""Bounds the memory that the network takes."""
 
 
 def _tensors(*arrays: Array) -> list[torch.Tensor]:
@@ -25,6 +25,8 @@ class FieldModel:
         self._file = file
         about = file.metadata
         self.info = ModelInfo(about.name, file.digest, about.parameters, about.idealised_area)
+        self._has_own_derivatives = file.offers("prepare") and file.offers("linearise")
+        self._prepared: tuple[list[bytes], tuple[torch.Tensor, ...]] = [], ()
 
     def predict(self, receptors: Receptors, hypotheses: Array) -> Array:
         result = np.empty((len(hypotheses), len(receptors.z)))
@@ -33,13 +35,15 @@ class FieldModel:
             count = max(1, PAIRS_A_CALL // result.shape[1])
             for start in range(0, len(result), count):
                 rows = slice(start, start + count)
-                chunk = [column[rows] if len(column) > 1 else column for column in columns]
+                chunk = [column[rows] if column.shape[0] > 1 else column for column in columns]
                 result[rows] = self._forward(chunk, sources[rows]).detach().numpy()
         return result
 
     def linearise(
         self, receptors: Receptors, hypothesis: Array
     ) -> tuple[Array, Callable[[Array], Array]]:
+        if self._has_own_derivatives:
+            return self._own_derivatives(receptors, hypothesis)
         *columns, source = _tensors(*receptors, hypothesis)
         plume = self._forward(columns, source.requires_grad_())
         if not plume.requires_grad:
@@ -76,9 +80,22 @@ class FieldModel:
                 )
         return sentences
 
+    def _own_derivatives(
+        self, receptors: Receptors, hypothesis: Array
+    ) -> tuple[Array, Callable[[Array], Array]]:
+        """An optimiser asks again and again about the same readings, so their part is kept."""
+        key = [array.tobytes() for array in receptors]
+        known, prepared = self._prepared
+        with torch.inference_mode():
+            if key != known:
+                prepared = self._file.call("prepare", *_tensors(*receptors))
+                self._prepared = key, prepared
+            plume, jacobian = self._file.call("linearise", *_tensors(hypothesis), *prepared)
+        return plume.numpy(), jacobian.numpy().dot
+
     def _forward(self, columns: list[torch.Tensor], sources: torch.Tensor) -> torch.Tensor:
         plume = self._file.call("forward", *columns, sources)
-        shape = len(sources), columns[0].shape[1]
+        shape = sources.shape[0], columns[0].shape[1]
         if getattr(plume, "shape", None) != shape:
             raise InputError(
                 f"model {self._file.path} must return one tensor of shape (hypotheses, readings)"

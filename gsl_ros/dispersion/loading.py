@@ -21,7 +21,7 @@ def model_path(model: str) -> Path:
     if model in SHIPPED:
         return shipped("models") / f"{model}.pt"
     path = Path(model).expanduser()
-    if not path.exists():
+    if not path.is_file():
         names = ", ".join((*SHIPPED, "isotropic"))
         raise InputError(f"model '{model}' is not a file that exists, nor one of {names}")
     return path.resolve()

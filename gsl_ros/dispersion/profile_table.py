@@ -6,6 +6,8 @@ heights, the stability z₀/L, and the plume's *age* log(x / s·sₕ). For one h
 height it is a curve over age, so a pair costs one interpolation and one division.
 """
 
+from typing import Any
+
 import numpy as np
 import torch
 from numba import njit
@@ -31,13 +33,13 @@ def _stabilities(nodes: Array) -> Array:
     return NEUTRAL * np.sinh(STEP * (nodes - STABILITIES // 2))
 
 
-def _refinement(count: int, stride: int) -> Array:
-    """The matrix that takes every `stride`-th node of a smooth function to all `count` nodes.
+def _refinement(known: Array) -> Array:
+    """The matrix that takes a smooth function from its `known` nodes to all of them.
 
     It also takes off a share of the curvature, so that the chords of linear interpolation cross
     the function instead of lying to one side of it. That nearly halves their error.
     """
-    known = np.arange(0, count, stride)
+    count = known[-1] + 1
     matrix = np.zeros((count, len(known)), np.float32)
     for node in range(count):
         nearest = np.argsort(abs(known - node), kind="stable")[:6]
@@ -50,9 +52,11 @@ class ProfileTable:
     """Built from a `vertical_profile` file's `depth` and `amplitude`, with z₀ = 1."""
 
     def __init__(self, file: ModelFile) -> None:
+        file = file.in_float32()
+
         def call(method: str, *inputs: Array) -> Array:
-            *lengths, stability = (torch.from_numpy(array) for array in inputs)
-            return file.call(method, *lengths, torch.ones((), dtype=float), stability).numpy()
+            *lengths, stability = (torch.from_numpy(array).float() for array in inputs)
+            return file.call(method, *lengths, torch.ones(()), stability).numpy()
 
         heights = _heights(np.arange((SENSORS - 1) * FINE_HEIGHT + 1) / FINE_HEIGHT)
         stabilities = _stabilities(
@@ -64,17 +68,22 @@ class ProfileTable:
         heights, stabilities = heights[::FINE_HEIGHT], stabilities[::FINE_STABILITY]
         scales = np.log(np.hypot(depths[::FINE_STABILITY, ::FINE_HEIGHT], 3.0))
 
-        z, h = heights[::2, None], heights[:SOURCES:2, None, None]
+        # The network is asked at every other node, but at each near the ground or in very unstable
+        # air, where it bends most.
+        airs, sources, sensors = (np.r_[:6, 6:n:2] for n in (STABILITIES, SOURCES, SENSORS))
+        z, h = heights[sensors, None], heights[sources, None, None]
         ages = YOUNGEST + STEP * np.arange(AGES)
         slices = []
-        for stability, scale in zip(stabilities[::2, None], scales[::2], strict=True):
-            x = np.exp(scale[:SOURCES:2, None, None] + scale[::2, None] + ages)
+        for stability, scale in zip(stabilities[airs, None], scales[airs], strict=True):
+            x = np.exp(scale[sources, None, None] + scale[sensors, None] + ages)
             wind = wind_at(np, REFERENCE_HEIGHT_M, 1.0, stability)
             slices.append(call("amplitude", x, z, h, stability) - np.log(wind))
         amplitudes = np.array(slices, np.float32)
-        for count, stride in ((STABILITIES, 2), (SOURCES, 2), (SENSORS, 2), (AGES, 1)):
-            amplitudes = np.tensordot(amplitudes, _refinement(count, stride), (0, 1))
-        self._tables = amplitudes, depths.astype(np.float32), (scales / STEP).astype(np.float32)
+        for known in (airs, sources, sensors, np.r_[:AGES]):
+            amplitudes = np.tensordot(amplitudes, _refinement(known), (0, 1))
+        # Refined alike, the scales cancel exactly where the amplitude is linear in age.
+        scales = _refinement(airs) @ scales[np.ix_(airs, sensors)] @ _refinement(sensors).T
+        self._tables = amplitudes, depths, scales / _f(STEP)
 
     def look_up(self, x: Array, z: Array, h: Array, z0: Array, inverse_l: Array) -> Array:
         """As `VerticalProfile.table`, for float32 inputs within the limits."""
@@ -99,16 +108,16 @@ class ProfileTable:
         return result
 
 
-_f = np.float32
+_f: Any = np.float32  # a bare constant would widen the kernels' arithmetic to float64
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
 @_compiled
-def _cell(position: float, last: int) -> tuple[int, float]:
+def _cell(position: float, last: int) -> tuple[Any, float]:
     """The cell that holds `position`, or the nearest, and how far along it that lies."""
     inside = position if position > _f(0) else _f(0)  # also for NaN, which must not index
     cell = np.uint32(inside if inside < _f(last) else _f(last))
-    return cell, position - _f(cell)  # type: ignore[return-value]
+    return cell, position - _f(cell)
 
 
 @_compiled
@@ -160,7 +169,7 @@ def _interpolate(
         ready = 0  # heights ascend, so the curves below this one are made or not needed
         for level in range(len(starts) - 1):
             i, rise = _cell(sensors[p, level] * per_step, SENSORS - 2)
-            for row in range(max(ready, np.int64(i)), i + 2):
+            for row in range(max(ready, i), i + 2):
                 for k in range(AGES):
                     curves[row, k] = (
                         (one - across) * (one - up) * amplitudes[s, j, row, k]

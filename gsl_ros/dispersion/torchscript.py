@@ -3,6 +3,7 @@
 TorchScript is code: load only files that you trust.
 """
 
+import copy
 import hashlib
 import io
 import json
@@ -10,7 +11,7 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,13 @@ class ModelFile:
     metadata: Metadata
     module: Any
 
-    def call(self, method: str, *inputs: Any) -> torch.Tensor:
+    def in_float32(self) -> "ModelFile":
+        return replace(self, module=copy.deepcopy(self.module).float())
+
+    def offers(self, method: str) -> bool:
+        return hasattr(self.module, method)
+
+    def call(self, method: str, *inputs: Any) -> Any:
         """Run one of the file's methods."""
         try:
             # The optimiser stalls on each new shape of input, and gains nothing on small graphs.

@@ -1,6 +1,6 @@
 """The surface layer's network: log(C·U₂/Q) as a correction to the short-range closed form.
 
-In the *depth* s = ∫√(U/K) dz, with w = √(UK), the plume near its source is a Gaussian and its image,
+In the *depth* s = ∫√(U/K) dz, with w = √(UK), a young plume is a Gaussian and its image,
 
     C/Q = (exp(−(s − sₕ)²/4x) + exp(−(s + sₕ)²/4x)) / √(4πx · w(s) · w(sₕ)).
 
@@ -30,7 +30,7 @@ class SurfaceNetwork(GuidedNetwork):
     gather: Tensor
 
     def __init__(self, width: int, depth: int) -> None:
-        super().__init__(7, width, depth, nn.Tanh)
+        super().__init__([7, *[width] * depth, 1], nn.Tanh)
         # One pass over the profiles serves z, h, the reference height and both Gauss rules.
         nodes, weights = np.polynomial.legendre.leggauss(_NODES)
         spread = np.c_[np.eye(3), np.kron(np.eye(3, 2), (nodes + 1) / 2)]
@@ -68,7 +68,7 @@ class SurfaceNetwork(GuidedNetwork):
         bent = 6.5 * stability - 1.5 * stability.abs()
         zetas = torch.asinh(lengths.narrow(-1, 0, 3) * bent.unsqueeze(-1))
         features = torch.cat([torch.log(lengths) - 3, zetas], -1) * 0.3
-        return (s - s_h) ** 2 / (4 * x), base, torch.log1p(age), features
+        return (s - s_h) ** 2 / (4 * x), base, torch.log1p(age).unsqueeze(-1), features
 
     def parts(self, *inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         exponent, base, gate, features = self._terms(*inputs)
