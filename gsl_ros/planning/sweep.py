@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import shapely
 
 from gsl_ros.arrays import Array
 from gsl_ros.inference.estimate import Estimate
@@ -39,37 +40,26 @@ class Sweep:
 
     def next_waypoint(self, posterior: Posterior, estimate: Estimate, position: Array) -> Waypoint:
         """The next step. A vehicle that is not at the last waypoint joins the nearest lane."""
-        here = np.asarray(position, float)[:2]
+        here = start = np.asarray(position, float)[:2]
         if math.dist(here, self._last) > self._step_m / 2:
             self._goals = self._mow_from(here)
             self._goal = next(self._goals, here)
         else:
-            # The vehicle need only be near its waypoint: keep its small errors out of the pattern.
-            target = self._step(self._last)
-            if target is not None and self._fence.allows(here, target)[0]:
-                return self._waypoint(target)
-        target = self._step(here)
-        if target is None:
-            return self._waypoint(self._fence.step(here, here, self._step_m), dwell_s=1.0)
-        return self._waypoint(target)
-
-    def _waypoint(self, target: Array, dwell_s: float = 0.0) -> Waypoint:
+            start = self._last  # keeps the vehicle's small errors out of the pattern
+        for _ in range(2):  # a lone point of a lane comes twice when the pass turns round
+            if math.dist(start, self._goal) <= _SAME_M:
+                self._goal = next(self._goals, self._goal)
+        target = self._fence.step(start, self._goal, self._step_m)
+        if not self._fence.allows(here, target)[0]:
+            target = self._fence.step(here, self._goal, self._step_m)
         self._last = target
-        return Waypoint(np.append(target, self._altitude), dwell_s)
-
-    def _step(self, start: Array) -> Array | None:
-        """At most one step on the way to the first goal that can be reached, if any can."""
-        for _ in range(2 * len(self._ticks[0]) * len(self._ticks[1]) + 1):
-            nearest = self._fence.route(start, self._goal)[-1]
-            if math.dist(nearest, self._goal) <= _SAME_M < math.dist(start, self._goal):
-                return self._fence.step(start, self._goal, self._step_m)
-            if (goal := next(self._goals, None)) is None:
-                break
-            self._goal = goal
-        return None
+        nowhere_to_go = math.dist(start, target) <= _SAME_M
+        return Waypoint(np.append(target, self._altitude), dwell_s=1.0 if nowhere_to_go else 0.0)
 
     def _mow_from(self, here: Array) -> Iterator[Array]:
-        """The pattern's allowed points from the one nearest `here`, for ever if there are any."""
+        """The reachable points from the one nearest `here`, for ever if there are any."""
+        ground = min(shapely.get_parts(self._fence.region), key=shapely.Point(here).distance)
+        shapely.prepare(ground)
         along, across = self._along, 1 - self._along
         nearest = [int(np.abs(self._ticks[axis] - here[axis]).argmin()) for axis in (0, 1)]
         forwards = self._forwards = self._forwards or [
@@ -81,7 +71,7 @@ class Sweep:
             points: Array = np.full((len(self._ticks[along]), 2), lanes[lane])
             points[:, along] = self._ticks[along]
             points = points[first :: 1 if forwards[along] else -1]
-            points = points[self._fence.contains(points)]
+            points = points[shapely.intersects_xy(ground, points)]
             yield from points
             empty_lanes = 0 if len(points) else empty_lanes + 1
             forwards[along] = not forwards[along]

@@ -123,7 +123,9 @@ def _to_local(shapes: Array, origin: tuple[float, float] | None) -> Array:
         )
     frame = LocalFrame(*origin)
     if (np.abs(shapely.get_coordinates(shapes)) <= (360, 90)).all():
-        local = shapely.transform(shapes, lambda at: np.column_stack(frame.to_local(*at.T[::-1])))
+        local = shapely.transform(
+            shapes, lambda at: np.column_stack(frame.to_local(*at.T[::-1].tolist()))
+        )
         if shapely.distance(local, shapely.Point(0, 0)).min() <= MAX_RANGE_M:
             return local
     raise InputError(

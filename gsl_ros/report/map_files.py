@@ -27,7 +27,7 @@ def feature_collection(
     estimate, features = analysis.estimate, []
 
     def to_degrees(points: Array) -> Array:
-        return np.column_stack(frame.to_geographic(*points.T)[::-1]).round(8)
+        return np.column_stack(frame.to_geographic(*points.T.tolist())[::-1]).round(8)
 
     def add(kind: str, name: str, shape: Any, /, **properties: Any) -> None:
         if shape.geom_type == "Polygon":

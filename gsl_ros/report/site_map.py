@@ -23,6 +23,7 @@ from gsl_ros.report.summary import points_to_a_source
 
 NUMBERED_ITEMS = 5
 _DOTS = 1200
+_HALO = [withStroke(linewidth=2.5, foreground="white")]
 _PLUME_CELLS = 160
 
 
@@ -171,7 +172,8 @@ class SiteMap:
         axes.annotate("", *ends, xycoords="axes fraction", arrowprops=arrow, zorder=9)
         x, y = centre - [0, abs(half[1]) + 0.04 / inches[1]]
         text = f"Wind {speed:.1f} m/s"
-        axes.text(x, y - 0.01, text, ha="center", va="top", transform=axes.transAxes, zorder=9)
+        label = axes.text(x, y - 0.01, text, ha="center", va="top", transform=axes.transAxes)
+        label.set(zorder=9, path_effects=_HALO)
 
 
 def _view(axes: Axes, points: Array, margin: float) -> Array:
@@ -185,4 +187,4 @@ def _view(axes: Axes, points: Array, margin: float) -> Array:
 
 def _label(axes: Axes, text: str, place: Any, colour: str) -> None:
     label = axes.annotate(text, tuple(place), (5, 5), textcoords="offset points", zorder=9)
-    label.set(color=colour, path_effects=[withStroke(linewidth=2.5, foreground="white")])
+    label.set(color=colour, path_effects=_HALO)

@@ -12,10 +12,11 @@ MOST_LABELLED_SENSORS = 16
 def track(samples: Samples) -> Array:
     """The vehicle's path as (K, 2). Empty for fixed sensors, and for readings without times."""
     head, places = samples[:5000], samples["position"][:, :2]
-    moved = np.diff(head["position"], axis=0).any(axis=1)
+    jumps = np.linalg.norm(np.diff(head["position"], axis=0), axis=1)
+    leaps = np.sum(jumps > np.ptp(head["position"], axis=0).max() / 8)
     distinct = len(np.unique(head["position"], axis=0))
-    taking_turns = moved.sum() > max(4 * distinct, len(head) / 2)
-    at_once = np.sum(moved & (np.diff(head["time_s"]) == 0)) > 0.4 * len(head)
+    taking_turns = leaps > max(3 * distinct, len(head) / 3)
+    at_once = np.sum((jumps > 0) & (np.diff(head["time_s"]) == 0)) > 0.4 * len(head)
     if np.isnan(head["time_s"][0]) or taking_turns or at_once or (places == places[0]).all():
         return np.empty((0, 2))
     return places[np.linspace(0, len(places) - 1, min(len(places), MOST_TRACK_POINTS)).astype(int)]
