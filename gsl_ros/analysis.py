@@ -10,8 +10,10 @@ from gsl_ros.arrays import Array
 from gsl_ros.dispersion.interface import ModelInfo
 from gsl_ros.dispersion.loading import load_model
 from gsl_ros.errors import InputError
+from gsl_ros.inference.diagnosis import diagnose
 from gsl_ros.inference.estimate import Estimate
 from gsl_ros.inference.filter import Inference
+from gsl_ros.inference.history import History
 from gsl_ros.inference.localizer import Localizer
 from gsl_ros.inference.posterior import Posterior
 from gsl_ros.sensing.ingest import Ingest
@@ -27,7 +29,7 @@ class Analysis:
     model: ModelInfo
     samples: Samples
     predicted: Array
-    """The fitted reading for each sample in g/m³, background included; NaN where there is none."""
+    """The fitted reading for each sample in g/m³, background included."""
     posterior: Posterior
     estimate: Estimate
 
@@ -70,14 +72,31 @@ def analyse_samples(
     localizer.add_trial(samples)
     estimate = localizer.locate(posterior).with_counts(counts or {})
     estimate = replace(estimate, warnings=(*warnings, *estimate.warnings))
+    if not settings.idealised:
+        estimate = diagnose(settings, samples, posterior, estimate, localizer.history)
+    return _with_fit(settings, samples, posterior, estimate, localizer.history)
 
-    history = localizer.history
-    likelihood = history.errors(model, history.observations)
-    unit = likelihood.unit_plumes(localizer.hypothesis(estimate)[None])[0]
-    fitted = history.observations.background + estimate.rate_g_s * unit
+
+def of_flight(
+    settings: Settings, samples: Samples, posterior: Posterior, estimate: Estimate
+) -> Analysis:
+    """The result that a flight itself reached, ready for a report."""
+    history = History(settings, load_model(settings))
+    history.add(samples)
+    return _with_fit(settings, samples, posterior, estimate, history)
+
+
+def _with_fit(
+    settings: Settings, samples: Samples, posterior: Posterior, estimate: Estimate, history: History
+) -> Analysis:
+    fitted = history.observations.background
+    if estimate.source_probability > 0.5:
+        fitted = fitted + history.expected(estimate)
     order = np.argsort(history.blocks["first_sample"])
     block = np.searchsorted(history.blocks["first_sample"][order], samples["number"], "right") - 1
-    return Analysis(settings, model.info, samples, fitted[order[block]], posterior, estimate)
+    return Analysis(
+        settings, history.model.info, samples, fitted[order[block]], posterior, estimate
+    )
 
 
 def derive_area(samples: Samples, settings: Settings) -> tuple[float, float, float, float]:

@@ -6,8 +6,9 @@ module adds, in closed form, what eddy diffusion gets wrong or leaves out:
 
 - Distances are measured along arcs about the source. Near the axis that is the usual plume. Beside
   the source and upwind it falls smoothly to zero, so there are gradients everywhere.
-- σy = σθ r / (1 + √(r/X)), which slows from linear growth beyond the eddy scale X. The spread of
-  direction σθ widens in light wind, because gusts of a fixed size then turn the wind further.
+- σy² has two parts. Small eddies give (i r)² / (1 + r/ℓ), which soon grows like diffusion. Swings of
+  the wind within a reading give (σθ r / (1 + √(r/X)))², nearly linear up to the eddy scale X. σθ
+  widens in light wind, because gusts of a fixed size then turn the wind further.
 - Vertical spread starts ballistic (Taylor 1921): the network sees r² / (r + 2 U T_L), not r.
 - The source has a size, which also stands for the stirring by equipment or rotors.
 """
@@ -25,14 +26,18 @@ from gsl_ros.settings import Settings
 
 PARAMETERS = (
     Parameter("z", 0.05, 10.0, 1.2, 0.8, log=True),
-    Parameter("roughness_m", 0.001, 0.5, 0.02, 1.0, log=True),
+    Parameter("roughness_m", 0.001, 0.5, 0.012, 1.0, log=True),
     Parameter("inverse_obukhov_per_m", -0.2, 0.2, 0.0, 0.04),
-    Parameter("lateral_spread_deg", 1.0, 60.0, 9.0, 0.6, log=True),
-    Parameter("gust_m_s", 0.02, 2.0, 0.2, 0.7, log=True),
-    Parameter("eddy_scale_m", 1.0, 1e5, 1000.0, 1.5, log=True),
+    Parameter("turbulence", 0.02, 0.6, 0.12, 0.3, log=True),
+    Parameter("lateral_spread_deg", 0.3, 60.0, 6.0, 0.9, log=True),
+    Parameter("gust_m_s", 0.01, 2.0, 0.12, 0.9, log=True),
+    Parameter("eddy_scale_m", 1.0, 1e6, 3000.0, 1.0, log=True),
     Parameter("vertical_mixing", 0.1, 10.0, 1.0, 0.35, log=True),
     Parameter("source_size_m", 0.05, 5.0, 0.3, 0.6, log=True),
 )
+SMALL_EDDY_M = 25.0
+EDDY_POWER = 0.0
+BALLISTIC = 2.5
 FARTHEST_M = 1500.0
 _SMALLEST_LOG = -60.0  # keeps float32 clear of slow subnormal numbers
 
@@ -93,21 +98,22 @@ class SurfaceLayer:
     def _plume(self, xp: Any, vertical: Callable[..., Any], receptors: Any, unknowns: Any) -> Any:
         """The plume about its source: in NumPy with the table, or in torch with the network."""
         dx, dy, z, u, v = receptors
-        height, roughness, stability, spread_deg, gust, eddy, mixing, size = unknowns
+        height, roughness, stability, turbulence, spread_deg, gust, eddy, mixing, size = unknowns
         speed2 = u * u + v * v + 1e-4
         speed = xp.sqrt(speed2)
         radius = xp.sqrt(dx * dx + dy * dy + 1e-4)
         chord2 = 2 * radius * (radius - (dx * u + dy * v) / speed)
 
         gust2 = gust * gust
-        reach = radius / (1 + xp.sqrt(radius / eddy))
+        reach = radius / (1 + xp.sqrt(radius / (eddy * (spread_deg / 8) ** EDDY_POWER)))
         turning2 = (spread_deg * (np.pi / 180)) ** 2 + gust2 / (speed2 + gust2)
-        width2 = size * size + turning2 * reach * reach
+        stirred2 = (turbulence * radius) ** 2 / (1 + radius * (1 / SMALL_EDDY_M))
+        width2 = size * size + stirred2 + turning2 * reach * reach
 
         # At the release height, 2 U T_L and the fetch that would spread a point to `size`.
         level = height + 0.2
         shear = xp.log(1 + level / roughness)
-        fetch = mixing * radius * radius / (radius + 1.3 * level * shear)
+        fetch = mixing * radius * radius / (radius + BALLISTIC * level * shear)
         fetch = fetch + size * size * shear / (0.32 * (level + size))
 
         log_plume = (

@@ -29,7 +29,7 @@ class Inference:
     ) -> None:
         self._epochs = Epochs()
         self._history = History(settings, model)
-        self._prior = self._history.errors.prior(settings, model)
+        self._prior = self._history.prior
         random = np.random.default_rng(settings.seed)
         self._sampler = Sampler(
             self._prior,

@@ -4,8 +4,9 @@ import numpy as np
 
 from gsl_ros.arrays import Array
 from gsl_ros.dispersion.interface import DispersionModel
+from gsl_ros.inference.estimate import Estimate
 from gsl_ros.inference.gaussian_errors import GaussianErrors
-from gsl_ros.inference.likelihood import Likelihood
+from gsl_ros.inference.likelihood import PLACE, Likelihood
 from gsl_ros.inference.observations import Observations, observe, observe_plainly
 from gsl_ros.inference.published_errors import PublishedErrors
 from gsl_ros.inference.turbulent_errors import TurbulentErrors
@@ -23,13 +24,14 @@ class History:
     """Blocks so far. Past MOST_BLOCKS, the older ones that add least are let go."""
 
     def __init__(self, settings: Settings, model: DispersionModel) -> None:
-        self._settings, self._model = settings, model
+        self._settings, self.model = settings, model
         self._idealised = model.info.idealised_area is not None
         self.errors: type[Likelihood] = TurbulentErrors
         if self._idealised:
             self.errors = GaussianErrors
         elif settings.planner == "hover_and_sample":
             self.errors = PublishedErrors
+        self.prior = self.errors.prior(settings, model)
         self.maker = BlockMaker((1.0, 0.0) if self._idealised else settings.wind)
         self.blocks = np.empty(0, BLOCK)
         self._observations: Observations | None = None
@@ -57,7 +59,13 @@ class History:
 
     def likelihood(self, budget: int) -> Likelihood:
         """The error model on about `budget` observations."""
-        return self.errors(self._model, self.errors.select(self.observations, budget))
+        return self.errors(self.model, self.errors.select(self.observations, budget))
+
+    def expected(self, estimate: Estimate) -> Array:
+        """The excess that the estimated source gives in each block."""
+        others = [estimate.parameters[name] for name in self.prior.names[PLACE.stop :]]
+        value = np.array([[estimate.rate_g_s, *estimate.position, *others]])
+        return estimate.rate_g_s * self.errors(self.model, self.observations).unit_plumes(value)[0]
 
     def wind(self) -> tuple[float, float, float]:
         """The prevailing wind (u, v), and the spread of its direction in radians."""

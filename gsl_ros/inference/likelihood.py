@@ -52,11 +52,15 @@ class Likelihood(ABC):
 
     @abstractmethod
     def score(self, expected: Array) -> Array:
-        """The log-likelihood of each row of expected excess concentrations, up to a constant."""
+        """How well each row of expected excess concentrations fits; see `sharpness`."""
 
     @abstractmethod
     def slope(self, expected: Array) -> Array:
         """The gradient of `score` for one row."""
+
+    def sharpness(self, best_score: float) -> float:
+        """The factor that makes scores into log-likelihoods, given about the best score there is."""
+        return 1.0
 
     def log_gain(self, unit: Array) -> Array:
         """How strongly each row of unit-rate predictions shows where gas was seen.
@@ -70,7 +74,7 @@ class Likelihood(ABC):
         return self.model.predict(self.receptors(values), values[:, self._plume])
 
     def evaluate(self, values: Array, per_gain: bool = False) -> tuple[Array, Array]:
-        """Log-likelihood and log-gain. With `per_gain`, the rate column holds rate × gain."""
+        """Scores and log-gains. With `per_gain`, the rate column holds rate × gain."""
         scores, gains = np.empty((2, len(values)))
         size = max(_PAIRS_IN_CACHE // len(self.observations), 32)
         for start in range(0, len(values), size):
@@ -84,14 +88,15 @@ class Likelihood(ABC):
     def evidence(self, values: Array) -> float:
         """The log-likelihood of the best of these hypotheses, less that of no source at all."""
         none = self.score(np.zeros((1, len(self.observations))))
-        return float(self.evaluate(values)[0].max() - none[0])
+        best = float(self.evaluate(values)[0].max())
+        return self.sharpness(best) * (best - float(none[0]))
 
     def receptors_of(self, value: Array) -> Receptors:
         """`receptors` for one hypothesis, with every array of shape (N,)."""
         return Receptors(*(array.reshape(-1) for array in self.receptors(value[None])))
 
     def differentiable(self, start: Array) -> Callable[[Array], tuple[float, Array]]:
-        """Log-likelihood and gradient through the model itself, with the receptors of `start`."""
+        """Score and gradient through the model itself, with the receptors of `start`."""
         receptors = self.receptors_of(start)
 
         def function(value: Array) -> tuple[float, Array]:

@@ -36,7 +36,7 @@ class Localizer:
         self._ahead: deque[Samples] = deque()
         self._budget, self._calls = FLIGHT_OBSERVATIONS, FLIGHT_CALLS
         self.history = History(settings, model)
-        self._prior = self.history.errors.prior(settings, model)
+        self._prior = self.history.prior
         self._exposure = detection.Exposure(settings, model)
         self._idealised = model.info.idealised_area is not None
 
@@ -66,7 +66,10 @@ class Localizer:
         if likelihood.observations.hits.any():
             modes = find_modes(points[:, 1:3])
             optima = [refine(likelihood, self._prior, points[mode], self._calls) for mode in modes]
-            shares = [o.log_posterior + np.log(m.sum()) for o, m in zip(optima, modes, strict=True)]
+            scores = likelihood.evaluate(
+                self._prior.to_values(np.array([o.point for o in optima]))
+            )[0]
+            shares = likelihood.sharpness(scores.max()) * scores + np.log([m.sum() for m in modes])
             best = optima[int(np.argmax(shares))].point
         return self._assess(self._summarise(posterior, points, best), likelihood, points, best)
 
@@ -83,11 +86,6 @@ class Localizer:
         hypothesis = np.array([[*estimate.position, *air]])
         unit = self._model.predict(Receptors(x.ravel(), y.ravel(), *steady), hypothesis)
         return estimate.rate_g_s * unit.reshape(cells, cells)
-
-    def hypothesis(self, estimate: Estimate) -> Array:
-        """The estimate as one row of the likelihood's values."""
-        others = [estimate.parameters[name] for name in self._prior.names[PLACE.stop :]]
-        return np.array([estimate.rate_g_s, *estimate.position, *others])
 
     def _summarise(self, posterior: Posterior, points: Array, best: Array) -> Estimate:
         """The posterior's spread about `best`, with no verdict yet."""

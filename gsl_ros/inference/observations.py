@@ -12,8 +12,9 @@ from gsl_ros.settings import Settings
 CLEAR_SIGMAS = 5.0
 CLEAR_FRACTION_OF_BACKGROUND = 0.08
 FLOOR_OF_THRESHOLD = 0.6
-FLOOR_OF_PEAK = 0.02
-TRACK_WEIGHT = 0.5
+TRACK_FLOOR_OF_PEAK = 0.01
+POST_FLOOR_OF_PEAK = 0.05
+TRACK_WEIGHT = 0.8
 POST_CORRELATION_S = 120.0
 LIGHT_WIND_M_S = 0.8
 CROWD = 12.0
@@ -107,7 +108,8 @@ def observe(blocks: Array, settings: Settings) -> Observations:
 
     strong = np.sort(excess[(excess > threshold) & ~stuck])
     peak = strong[int(0.9 * (len(strong) - 1))] if len(strong) else 0.0
-    floor = float(np.hypot(FLOOR_OF_THRESHOLD * threshold, FLOOR_OF_PEAK * peak))
+    share = TRACK_FLOOR_OF_PEAK if blocks["on_track"].any() else POST_FLOOR_OF_PEAK
+    floor = float(np.hypot(FLOOR_OF_THRESHOLD * threshold, share * peak))
     weight = _independence(blocks) * ~stuck
     return Observations(blocks, excess, base, weight, censored, threshold, floor, response_s, stuck)
 

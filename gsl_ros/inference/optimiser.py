@@ -33,12 +33,18 @@ def refine(likelihood: Likelihood, prior: Prior, mode: Array, most_calls: int) -
     function = likelihood.differentiable(prior.to_values(start))
     tried: list[tuple[float, Array]] = []
 
+    sharpness = 1.0
+
     def cost(step: Array) -> tuple[float, Array]:
+        nonlocal sharpness
         if len(tried) == most_calls:
             raise StopIteration  # scipy's own limit is checked only between line searches
         point = start.copy()
         point[free] = np.clip(start[free] + step * scale, prior.low[free], prior.high[free])
         score, gradient = function(prior.to_values(point))
+        if not tried:
+            sharpness = likelihood.sharpness(score)
+        score, gradient = sharpness * score, sharpness * gradient
         gradient = gradient * prior.value_slopes(point) + prior.gradient(point)
         tried.append((score + float(prior.log_density(point)), point))
         return -tried[-1][0], -gradient[free] * scale

@@ -37,28 +37,28 @@ class Sampler:
         self._scores, self._gains = likelihood.evaluate(self._prior.to_values(self.points))
         moves = settled = 0
         while moves < most_moves and settled < least_moves:
-            if not settled:
-                self._reweight(held)
+            arrived = self._reweight(held, likelihood.sharpness(self._scores.max()))
             for _ in range(per_round):
                 self._move(likelihood)
             moves += per_round
-            settled += per_round * (self.power == 1)
+            settled += per_round * arrived
             held = self.power * self._scores
         return moves
 
-    def _reweight(self, held: Array) -> None:
+    def _reweight(self, held: Array, sharpness: float) -> bool:
         """Choose β, and resample from the density whose log-likelihood part is `held`."""
-        log_weights = _LADDER[:, None] * self._scores - held
+        log_weights = sharpness * _LADDER[:, None] * self._scores - held
         weights = np.exp(log_weights - log_weights.max(axis=1, keepdims=True))
         effective = weights.sum(axis=1) ** 2 / (weights * weights).sum(axis=1) / len(held)
         rung = int(np.argmax(effective >= min(EFFECTIVE_FRACTION, 0.8 * effective.max())))
-        self.power = float(_LADDER[rung])
+        self.power = sharpness * float(_LADDER[rung])
         cumulative = np.cumsum(weights[rung])
         marks = (np.arange(len(held)) + self._random.random()) * (cumulative[-1] / len(held))
         chosen = np.searchsorted(cumulative, marks).clip(max=len(held) - 1)
         self.points, self._scores, self._gains = (
             array[chosen] for array in (self.points, self._scores, self._gains)
         )
+        return rung == 0
 
     def _move(self, likelihood: Likelihood) -> None:
         prior, random, count = self._prior, self._random, len(self.points)

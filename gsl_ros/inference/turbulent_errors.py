@@ -61,13 +61,17 @@ class TurbulentErrors(Likelihood):
         return np.log(unit @ self._gain_weight / self._gain_weight.sum() + 1e-7)
 
     def score(self, expected: Array) -> Array:
-        return -self._half_count * np.log(self._total(self._ratio(expected)))
+        misfit = self._misfit(self._ratio(expected)) @ self._weight
+        return np.asarray(self._noise_misfit - misfit, float)
+
+    def sharpness(self, best_score: float) -> float:
+        return self._half_count / (PRIOR_COUNT * PRIOR_MISFIT + max(-best_score, 0))
 
     def slope(self, expected: Array) -> Array:
         ratio = self._ratio(expected[None])[0]
         deviance_slope = (1 - ratio) / (expected + self.observations.floor)
         damping = np.exp(-self._misfit(ratio) / TAIL)
-        return -self._half_count / self._total(ratio) * self._weight * damping * deviance_slope
+        return -self._weight * damping * deviance_slope
 
     def _ratio(self, expected: Array) -> Array:
         ratio = self._seen / (1 + expected * self._per_floor)
@@ -78,7 +82,3 @@ class TurbulentErrors(Likelihood):
     @staticmethod
     def _misfit(ratio: Array) -> Array:
         return TAIL * np.log((ratio - np.log(ratio) + (TAIL - 1)) * (1 / TAIL))
-
-    def _total(self, ratio: Array) -> Array:
-        misfit = np.asarray(self._misfit(ratio) @ self._weight, float) - self._noise_misfit
-        return PRIOR_COUNT * PRIOR_MISFIT + np.maximum(misfit, -0.8 * PRIOR_COUNT * PRIOR_MISFIT)

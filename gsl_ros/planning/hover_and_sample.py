@@ -13,7 +13,6 @@ from gsl_ros.inference import published_errors
 from gsl_ros.inference.estimate import Estimate
 from gsl_ros.inference.posterior import Posterior
 from gsl_ros.planning.fence import Fence
-from gsl_ros.planning.paths import step_towards
 from gsl_ros.planning.waypoint import Waypoint
 from gsl_ros.settings import Settings
 
@@ -32,7 +31,7 @@ class HoverAndSample:
         if len(moves):
             best = moves[np.argmax(self._utilities(posterior, moves))]
         else:
-            best = step_towards(self._fence, here, estimate.position[:2], settings.step_m)
+            best = self._fence.step(here, estimate.position[:2], settings.step_m)
         return Waypoint(np.append(best, settings.altitude), published_errors.HOVER_S)
 
     def _utilities(self, posterior: Posterior, moves: Array) -> Array:

@@ -49,16 +49,9 @@ def candidate_paths(
     lengths = np.linalg.norm(steps - here, axis=1)
     usable = fence.allows(here, steps) & (lengths > step * (1 - 1e-6))
     if not usable.any():  # outside the fence, or in a place too tight for a whole step
-        only = step_towards(fence, here, goals[0], step)
+        only = fence.step(here, goals[0], step)
         return only[None], np.tile(only, (1, POINTS, 1)), distances / settings.speed_m_s
     return steps[usable], paths[usable], distances / settings.speed_m_s
-
-
-def step_towards(fence: Fence, here: Array, goal: Array, step: float) -> Array:
-    """At most one step along the first leg of the fence's route to `goal`."""
-    route = fence.route(here, goal)
-    leg = route[min(1, len(route) - 1)] - here
-    return here + leg * min(1, step / max(float(np.hypot(*leg)), 1e-9))
 
 
 def _along(line: Array, distances: Array) -> Array:

@@ -11,6 +11,8 @@ from gsl_ros.arrays import Array
 TRACK_STRETCH = 150  # blocks over which a moving sensor's background is taken as steady
 POST_STRETCH = 40
 LEAST_POST_READINGS = 8
+LEAST_POSTS = 4
+SENSOR_MISMATCH = 0.35  # how far one sensor's background may lie above the lowest, as a fraction
 
 
 def low_cluster(values: Array, jitter: float = 0.0) -> tuple[float, float]:
@@ -50,9 +52,20 @@ def background(blocks: Array, labels: Array) -> tuple[Array, float]:
         for label in range(labels.max() + 1):
             mine = labels == label
             baseline[mine] = _drifting_floor(values[mine], stretch)
-        baseline = np.minimum(baseline, level + 2 * spread)  # or a steady plume would pass for it
+        highest = level + 2 * spread + SENSOR_MISMATCH * abs(level)
+        baseline = np.minimum(baseline, highest)  # or a steady plume would pass for it
+    if labels.max() + 1 >= LEAST_POSTS:
+        baseline += _common_rise(blocks["time_s"], values - baseline)
     offset, noise = low_cluster(values - baseline, jitter)
     return baseline + offset, noise
+
+
+def _common_rise(times: Array, excess: Array) -> Array:
+    """What nearly all sensors show at once, as on a still night, is not a plume."""
+    order = np.lexsort([excess, times])
+    _, starts, moment, sizes = np.unique(times, True, True, True)
+    rise = np.where(sizes >= LEAST_POSTS, excess[order][starts + sizes // 4], 0)
+    return np.maximum(rise - np.median(rise), 0)[moment]
 
 
 def _drifting_floor(values: Array, stretch: int) -> Array:
