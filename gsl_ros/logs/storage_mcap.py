@@ -19,10 +19,10 @@ from mcap.opcode import Opcode
 from mcap.records import Channel, ChunkIndex, Metadata, Schema
 
 from gsl_ros.errors import InputError
-from gsl_ros.logs.bag_writer import SETTINGS_RECORD
 from gsl_ros.logs.storage import MAX_RECORD_BYTES, Message, Storage, Topic, written_length
 
 MAGIC = b"\x89MCAP0\r\n"
+SETTINGS_RECORD = "gsl_ros"
 _RECORD = struct.Struct("<BQH4xQ8x")  # opcode, length and, if a message, channel and log time
 _CHUNK = struct.Struct("<16xQII")  # unpacked size, CRC, length of the compression's name
 _FOOTER = struct.Struct("<9xQ12x8s")  # start of the summary, magic

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from gsl_ros.errors import InputError
-from gsl_ros.logs.storage import Message, Storage, Topic
+from gsl_ros.logs.storage import Message, Storage, Topic, written_length
 
 MAGIC = b"SQLite format 3\0"
 
@@ -25,9 +25,9 @@ class SqliteStorage(Storage):
                     definitions.update(database.execute(query))
         except sqlite3.Error as error:
             raise InputError(f"{path} is not a readable rosbag2 database: {error}") from None
-        self._names = {int(number): name for number, name, _, _ in rows}
-        for _, name, kind, encoding in rows:
-            self.topics[name] = Topic(name, kind, encoding, definitions.get(kind, ""))
+        self._names = {number: str(name) for number, name, _, _ in rows if isinstance(number, int)}
+        for name, kind, encoding in (map(str, row[1:]) for row in rows):
+            self.topics[name] = Topic(name, kind, encoding, str(definitions.get(kind, "")))
 
     def _connect(self) -> sqlite3.Connection:
         # After a crash the newest messages are in the write-ahead log, which `immutable` ignores.
@@ -37,15 +37,35 @@ class SqliteStorage(Storage):
         database.execute("PRAGMA writable_schema = ON")  # opens a file shorter than its header says
         return database
 
+    def _torn_end(self) -> bytes:
+        """The last bytes of a file that ends within a page, which SQLite fills up with zeros."""
+        with self.path.open("rb") as file:
+            page_bytes = max(int.from_bytes(file.read(18)[16:], "big"), 512)
+            end, size = written_length(file), self.path.stat().st_size
+            if size % page_bytes == 0 and size - end < 512:
+                return b""
+            if size % page_bytes or size - end >= page_bytes:
+                self._note_damage()
+            start = file.seek(max(end - page_bytes, 0))
+            return file.read(end - start).rstrip(b"\0")
+
     def messages(self, topics: Collection[str]) -> Iterator[Message]:
         numbers = ",".join(str(number) for number, name in self._names.items() if name in topics)
         query = f"SELECT topic_id, timestamp, data FROM messages WHERE topic_id IN ({numbers})"
+        torn = self._torn_end()
         with closing(self._connect()) as database:
             try:
                 for number, time_ns, data in database.execute(query):
-                    yield self._names[number], time_ns, data
+                    whole = isinstance(data, bytes) and isinstance(time_ns, int)
+                    if whole and not (torn and torn.endswith(data.rstrip(b"\0"))):
+                        yield self._names[number], time_ns, data
+                    else:
+                        yield self._names[number], 0, b""
             except sqlite3.DatabaseError:
-                self.losses["cut"] = (
-                    f"{self.path.name} is damaged or was cut short: the messages before the damage "
-                    "were recovered, and the rest are lost"
-                )
+                self._note_damage()
+
+    def _note_damage(self) -> None:
+        self.losses["cut"] = (
+            f"{self.path.name} is damaged or was cut short: the messages before the damage were "
+            "recovered, and the rest are lost"
+        )

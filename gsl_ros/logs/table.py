@@ -151,6 +151,8 @@ class Table:
                     low_memory=False,
                     chunksize=500_000 // self._width,
                 ):
+                    if not isinstance(part.index, pd.RangeIndex):
+                        raise pd.errors.ParserError("too many values in line 1")
                     part.index += self._first_row + 1
                     parts.append(self._data_rows(part)[kept])
             except pd.errors.ParserError as error:

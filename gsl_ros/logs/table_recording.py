@@ -133,6 +133,8 @@ class TableReader:
             recording.rows[kind] = np.column_stack([times, part])[
                 read if own else whole[kind] & timed
             ]
+            if not len(recording.rows[kind]):
+                raise InputError(f"no row has both a time and {recording.sources[kind]}")
         if recording.fixes is not None:
             recording.fixes = np.column_stack([times, recording.fixes])
 

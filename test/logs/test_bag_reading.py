@@ -1,3 +1,4 @@
+import shutil
 import sqlite3
 import tracemalloc
 from contextlib import closing
@@ -60,7 +61,7 @@ def test_no_cut_crashes_or_invents_a_reading(tmp_path, storage):
         bag.rows(rows)
     whole, read = bag.file.read_bytes(), 0
     for length in range(0, len(whole), len(whole) // 23):
-        bag.file.write_bytes(whole[:length] + bytes(length % 2 * 5000))
+        bag.file.write_bytes(whole[:length] + bytes(read % 2 * 5000))
         try:
             found = as_rows(read_trial([bag.path], METHANE))
         except InputError:
@@ -223,3 +224,15 @@ def test_refusals_name_their_cause(tmp_path, change, values, cause):
             bag.gas(time + change.get("late", 0), 2.0, change.get("units", 3))
     with pytest.raises(InputError, match=cause):
         read_trial([bag.path], METHANE | values)
+
+
+def test_the_write_ahead_log_of_a_crashed_database_is_read(tmp_path):
+    with Maker(tmp_path, "sqlite") as bag:
+        bag.rows(flight(40))
+    with closing(sqlite3.connect(bag.file, isolation_level=None)) as database:
+        newest = database.execute("SELECT * FROM messages WHERE id > 60").fetchall()
+        database.execute("DELETE FROM messages WHERE id > 60")
+        database.execute("PRAGMA journal_mode = WAL")
+        database.executemany("INSERT INTO messages VALUES (?, ?, ?, ?)", newest)
+        shutil.copytree(bag.path, tmp_path / "crashed")
+    np.testing.assert_array_equal(as_rows(read_trial([tmp_path / "crashed"], METHANE)), flight(40))

@@ -41,6 +41,16 @@ def test_another_reader_opens_it_and_it_needs_no_options(tmp_path):
     assert (trial.settings.area, trial.settings.seed, trial.warnings) == ((0, 40, 0, 40), 8, ())
 
 
+def test_another_reader_gets_messages_in_order_of_time(tmp_path):
+    with BagWriter(tmp_path / "ours", {}) as writer:
+        writer.add_topic("/gas", "std_msgs/msg/Float32", "float32 data")
+        for time_ns in (2, 1, 3):
+            writer.write("/gas", time_ns, b"\0\1" + bytes(6))
+    assert {path.name for path in writer.path.parent.iterdir()} == {"ours_0.mcap", "metadata.yaml"}
+    with AnyReader([tmp_path / "ours"]) as reader:
+        assert [time_ns for _, time_ns, _ in reader.messages()] == [1, 2, 3]
+
+
 def test_a_recorder_that_dies_loses_nothing(tmp_path):
     with record(tmp_path, STORED):
         shutil.copytree(tmp_path / "ours", tmp_path / "crashed")
