@@ -104,7 +104,7 @@ def refuse_misspelt(typed):
 
 
 def stop_on_bad_input():
-    """A node that refuses its input will do so again. After a respawn, though, the flight goes on."""
+    """A node that refuses its input at its first start ends the launch; a respawned one, never."""
     exits = []
 
     def on_exit(event, context):

@@ -29,7 +29,8 @@ class Graph:
         self.domain = 60 + os.getpid() % 40 if domain is None else domain
         self.namespace = f"test_{uuid.uuid4().hex[:8]}" if namespace is None else namespace
         self.environment = os.environ | processes.LOOPBACK_ONLY
-        self.environment |= {"ROS_DOMAIN_ID": str(self.domain), "ROS_HOME": str(folder / "ros")}
+        self.environment |= {"ROS_DOMAIN_ID": str(self.domain), "HOME": str(folder)}
+        self.environment.pop("ROS_HOME", None)
         self.context = rclpy.Context()
         rclpy.init(
             args=[],

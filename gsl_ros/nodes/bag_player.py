@@ -20,8 +20,10 @@ class BagPlayer(Playback):
             raise InputError("give the bag to replay: bag:=PATH")
         given = self.settings.given() | self.group(InputSettings).given()
         trial = read_trial([Path(self.run.bag).expanduser()], given)
-        for note in trial.warnings:
-            self.get_logger().warning(note)
+        for note in trial.notes:
+            self.get_logger().info(note)
+        for warning in trial.warnings:
+            self.get_logger().warning(warning)
         if not np.isfinite(trial.readings.times).all() or not len(trial.readings.times):
             raise InputError(f"{self.run.bag} has no timed readings to replay; use gsl-ros locate")
         self._readings = trial.readings
@@ -30,15 +32,16 @@ class BagPlayer(Playback):
         times, *columns = self._readings
         if times[0] <= 0:  # a stamp of zero means none
             times = times - times[0] + 1
-        confirmed_s = times[0]
+        confirmed_s = last_s = times[0]
         yield from self.confirm()
         for time_s, position, concentration, wind in zip(times, *columns, strict=True):
-            yield from self.pace(time_s)
-            self.send_pose(time_s, position)
-            self.send_air(concentration, wind)
-            if self.unconfirmed >= MOST_UNCONFIRMED or time_s >= confirmed_s + CONFIRM_EVERY_S:
+            due = self.unconfirmed >= MOST_UNCONFIRMED or time_s > confirmed_s + CONFIRM_EVERY_S
+            if due and time_s > last_s:  # readings of one moment are paired together
                 confirmed_s = time_s
                 yield from self.confirm()
+            yield from self.pace(last_s := time_s)
+            self.send_pose(time_s, position)
+            self.send_air(concentration, wind)
         yield from self.confirm()
         self.finish({})
         status = self.heard["planner"]

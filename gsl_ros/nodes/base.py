@@ -8,11 +8,14 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.timer import Timer
+from rclpy.validate_topic_name import validate_topic_name
 from std_msgs.msg import Header
 
+from gsl_ros.errors import InputError
 from gsl_ros.flight.settings import FlightSettings
 from gsl_ros.nodes import parameters, qos
 from gsl_ros.nodes.conversions import from_key_values, to_key_values, to_stamp
@@ -40,7 +43,8 @@ class GslNode(Node):
         self._values = gather(parameters.take_overrides(self))
         self.settings = self.group(Settings)
         self.run = self.group(RunSettings)
-        for group in (*groups, RunSettings):
+        declared: tuple[type[SettingsGroup], ...] = (*groups, RunSettings)
+        for group in declared:
             parameters.declare(self, self.group(group))
         self.inputs = self._input_settings()
         self.time_s = 0.0
@@ -107,6 +111,12 @@ class GslNode(Node):
 
     def _input_settings(self) -> InputSettings:
         inputs = self.group(InputSettings)
+        for name, topic in inputs.given().items():
+            try:
+                if name.endswith("_topic"):
+                    validate_topic_name(topic)
+            except InvalidTopicNameException:
+                raise InputError(f"bad {name} '{topic}': not a ROS topic name") from None
         if self.run.playback:
             return InputSettings.parse(PLAYBACK_INPUTS | {"frame_id": inputs.frame_id})
         if self.run.vehicle != "mavros":

@@ -5,8 +5,6 @@ from importlib import import_module
 from typing import Any
 
 from geometry_msgs.msg import PointStamped, PoseStamped, Vector3Stamped
-from rclpy.exceptions import InvalidTopicNameException
-from rclpy.validate_topic_name import validate_topic_name
 
 from gsl_ros.errors import InputError
 from gsl_ros.nodes import qos
@@ -40,15 +38,12 @@ class Input:
     ) -> None:
         self._node, self._callback, self._raw = node, callback, raw
         self._given = getattr(node.inputs, f"{name}_topic")
-        try:
-            validate_topic_name(self._given)
-        except InvalidTopicNameException:
-            raise InputError(f"bad {name}_topic '{self._given}': not a ROS topic name") from None
         self.topic = node.resolve_topic_name(self._given)
         self.kind: Any = None
         self.fault = ""
         """Why the topic's messages cannot be read, if that is so."""
         self._clock = node.get_clock()
+        self._simulated = node.get_parameter("use_sim_time").value
         if not node.run.playback:
             self._timer = node.every(_DISCOVERY_PERIOD_S, self._discover)
         elif name in PLAYBACK_TYPES:
@@ -69,8 +64,5 @@ class Input:
 
     def _receive(self, message: Any, info: Any) -> None:
         # The middleware's time of receipt holds even when this process was busy.
-        arrival = 0 if self._clock.ros_time_is_active else info["received_timestamp"]
+        arrival = 0 if self._simulated else info["received_timestamp"]
         self._callback(message, seconds(arrival or self._clock.now().nanoseconds))
-
-
-subscribe = Input

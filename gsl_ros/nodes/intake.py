@@ -22,6 +22,11 @@ RESUME_GAP_S = 300.0
 class Intake:
     """Holds the samples of the current search, in the search's frame."""
 
+    _batches: list[Samples]
+    _rewinds: int
+    _continues_s: float
+    _shift_s: float | None
+
     def __init__(
         self, settings: Settings, inputs: InputSettings, run: RunSettings, journal: Journal | None
     ) -> None:
@@ -100,4 +105,4 @@ class Intake:
         self._ingest, self._batches = Ingest(self._settings, previous), [previous]
         self._rewinds = self._pairing.rewinds
         self._continues_s = previous["time_s"][-1] if len(previous) else -math.inf
-        self._shift_s: float | None = None
+        self._shift_s = None

@@ -31,7 +31,9 @@ class Simulator(Playback):
             area = area_of(self.settings)
             self._truth.publish(markers.truth(self.header(), area, world.true_position))
         while True:
-            time_s, position, concentration, wind = world.step(leg and leg.waypoint.position)
+            time_s, position, concentration, wind = world.step(
+                leg.waypoint.position if leg else None
+            )
             yield from self.pace(time_s)
             # The planner judges a leg by the same rule. It must see the pose that ends one only
             # after it has taken in every earlier reading, and before any later one.

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from subprocess import Popen
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -44,7 +45,7 @@ class Outcome:
 class Watcher(GslNode):
     def __init__(self, progress: Callable[[Report], None]) -> None:
         super().__init__("watcher")
-        self._samples = [np.empty(0, SAMPLE)]
+        self._samples: list[Samples] = [np.empty(0, SAMPLE)]
         self._source: Report = {}
         self._estimate: Report = {}
         self._cloud: PointCloud2 | None = None
@@ -81,7 +82,7 @@ def watch(
     with TemporaryDirectory(prefix="gsl_ros_") as scratch, ExitStack() as stack:
         lineup = line_up({**arguments, "journal": False}, Path(scratch))
         os.environ.update(lineup.environment, ROS_DOMAIN_ID=str(domain), ROS_LOG_DIR=scratch)
-        children = {}
+        children: dict[Path, Popen[bytes]] = {}
         stack.callback(processes.stop, children.values())
         for nodes, file in lineup.processes.items():
             given = processes.ros_arguments({"params_file": str(file)}, namespace)
@@ -99,9 +100,9 @@ def watch(
         executor.add_node(watcher := Watcher(progress))
         while (outcome := watcher.outcome()) is None:
             executor.spin_once(timeout_sec=0.2)
-            for log, child in children.items():
+            for path, child in children.items():
                 if child.poll() is not None:
-                    _explain(log, child.returncode)
+                    _explain(path, child.returncode)
         return outcome
 
 
