@@ -67,14 +67,14 @@ def analyse_samples(
         )
     settings = settings.model_copy(update={"area": area})
 
-    posterior = Inference.of_trial(settings, model, samples)
-    localizer = Localizer(settings, model)
-    localizer.add_trial(samples)
-    estimate = localizer.locate(posterior).with_counts(counts or {})
+    inference = Inference(settings, model)
+    localizer = Localizer(settings, model, inference.history)
+    posterior = inference.solve(samples)
+    estimate = localizer.locate(posterior, thorough=True).with_counts(counts or {})
     estimate = replace(estimate, warnings=(*warnings, *estimate.warnings))
     if not settings.idealised:
-        estimate = diagnose(settings, samples, posterior, estimate, localizer.history)
-    return _with_fit(settings, samples, posterior, estimate, localizer.history)
+        estimate = diagnose(settings, samples, posterior, estimate, inference.history)
+    return _with_fit(settings, samples, posterior, estimate, inference.history)
 
 
 def of_flight(

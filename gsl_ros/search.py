@@ -26,7 +26,7 @@ class Search:
         self.settings = given.model_copy(update={"area": area})
         self._ingest = Ingest(self.settings)
         self._inference = Inference(self.settings, model)
-        self._localizer = Localizer(self.settings, model)
+        self._localizer = Localizer(self.settings, model, self._inference.history)
         self._planner = Planner(self.settings)
         self._position: Any = (area[0], area[2], given.altitude)
         self._estimate = self._localizer.locate(self._inference.posterior)
@@ -37,9 +37,7 @@ class Search:
 
     def estimate(self) -> Estimate:
         """The best current belief about the source."""
-        samples = self._ingest.take()
-        posterior = self._inference.update(samples)
-        self._localizer.add(samples)
+        posterior = self._inference.update(self._ingest.take())
         if posterior.sample_count != self._estimate.sample_count:
             self._estimate = self._localizer.locate(posterior)
         return self._estimate.with_counts(self._ingest.counts)

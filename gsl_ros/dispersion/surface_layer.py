@@ -39,6 +39,7 @@ SMALL_EDDY_M = 25.0
 EDDY_POWER = 0.0
 BALLISTIC = 2.5
 FARTHEST_M = 1500.0
+_STEP = 1e-30
 _SMALLEST_LOG = -60.0  # keeps float32 clear of slow subnormal numbers
 
 
@@ -67,21 +68,29 @@ class SurfaceLayer:
         offsets = x - hypotheses[:, :1], y - hypotheses[:, 1:2]  # before precision is dropped
         singles = [np.asarray(array, np.float32) for array in (*offsets, *others)]
         columns = np.ascontiguousarray(hypotheses[:, 2:].T, np.float32)[:, :, None]
-        return self._plume(np, vertical, singles, columns)
+        return self._plume(vertical, singles, columns)
 
     def linearise(
         self, receptors: Receptors, hypothesis: Array
     ) -> tuple[Array, Callable[[Array], Array]]:
-        unknowns = torch.tensor(hypothesis, dtype=torch.float64, requires_grad=True)
-        east, north, *air = unknowns.unbind()
-        x, y, *others = (torch.from_numpy(np.array(array, float)) for array in receptors)
-        plume = self._plume(torch, self._profile.network, [x - east, y - north, *others], air)
+        """Autograd differentiates the network, and an imaginary step the closed form round it."""
 
-        def pullback(slope: Array) -> Array:
-            slopes = torch.from_numpy(np.array(slope, float))
-            return torch.autograd.grad(plume, unknowns, slopes, retain_graph=True)[0].numpy()
+        def vertical(fetch: Array, z: Array, *air: Array) -> Array:
+            inputs = np.array(np.broadcast_arrays(fetch, *air))
+            centre = torch.from_numpy(inputs[:, 0].real.copy()).requires_grad_()
+            x, *others = centre.unbind()
+            value = self._profile.network(x, torch.from_numpy(np.array(z, float)), *others)
+            (slopes,) = torch.autograd.grad(value.sum(), centre)
+            return value.detach().numpy() + 1j * np.einsum(
+                "in,ikn->kn", slopes.numpy(), inputs.imag
+            )
 
-        return plume.detach().numpy(), pullback
+        x, y, *others = receptors
+        east, north, *air = (hypothesis[:, None] + 1j * _STEP * np.eye(len(hypothesis)))[..., None]
+        plume = self._plume(
+            vertical, [x - east, y - north, *(np.asarray(a, float) for a in others)], air
+        )
+        return plume[0].real, lambda slope: plume.imag @ slope / _STEP
 
     def out_of_range(self, receptors: Receptors, hypothesis: Array) -> list[str]:
         farthest = np.hypot(receptors.x - hypothesis[0], receptors.y - hypothesis[1]).max()
@@ -95,24 +104,24 @@ class SurfaceLayer:
             if value > limit
         ]
 
-    def _plume(self, xp: Any, vertical: Callable[..., Any], receptors: Any, unknowns: Any) -> Any:
-        """The plume about its source: in NumPy with the table, or in torch with the network."""
+    def _plume(self, vertical: Callable[..., Any], receptors: Any, unknowns: Any) -> Any:
+        """The plume about its source, with `vertical` from the table or from the network."""
         dx, dy, z, u, v = receptors
         height, roughness, stability, turbulence, spread_deg, gust, eddy, mixing, size = unknowns
         speed2 = u * u + v * v + 1e-4
-        speed = xp.sqrt(speed2)
-        radius = xp.sqrt(dx * dx + dy * dy + 1e-4)
+        speed = np.sqrt(speed2)
+        radius = np.sqrt(dx * dx + dy * dy + 1e-4)
         chord2 = 2 * radius * (radius - (dx * u + dy * v) / speed)
 
         gust2 = gust * gust
-        reach = radius / (1 + xp.sqrt(radius / (eddy * (spread_deg / 8) ** EDDY_POWER)))
+        reach = radius / (1 + np.sqrt(radius / (eddy * (spread_deg / 8) ** EDDY_POWER)))
         turning2 = (spread_deg * (np.pi / 180)) ** 2 + gust2 / (speed2 + gust2)
         stirred2 = (turbulence * radius) ** 2 / (1 + radius * (1 / SMALL_EDDY_M))
         width2 = size * size + stirred2 + turning2 * reach * reach
 
         # At the release height, 2 U T_L and the fetch that would spread a point to `size`.
         level = height + 0.2
-        shear = xp.log(1 + level / roughness)
+        shear = np.log(1 + level / roughness)
         fetch = mixing * radius * radius / (radius + BALLISTIC * level * shear)
         fetch = fetch + size * size * shear / (0.32 * (level + size))
 
@@ -121,5 +130,5 @@ class SurfaceLayer:
             + self._profile.log_wind_ratio(self._wind_height_m, roughness, stability)
             - 0.5 * chord2 / width2
         )
-        spreading = xp.sqrt((2 * np.pi) * width2 * (speed2 + gust2))
-        return xp.exp(log_plume.clip(min=_SMALLEST_LOG)) / spreading
+        spreading = np.sqrt((2 * np.pi) * width2 * (speed2 + gust2))
+        return np.exp(np.maximum(log_plume, _SMALLEST_LOG)) / spreading

@@ -10,6 +10,7 @@ from gsl_ros.arrays import Array
 from gsl_ros.dispersion.interface import DispersionModel, Receptors
 from gsl_ros.inference.prior import Prior
 from gsl_ros.sensing.blocks import LAGS_S
+from gsl_ros.sensing.sensor_state import STUCK_S
 from gsl_ros.settings import Settings
 
 UNSEEN_G_S = 1e6
@@ -47,7 +48,8 @@ class Exposure:
         self._strongest = np.zeros((2, len(self._leaks)))
 
     def add(self, blocks: Array) -> None:
-        """Take in blocks from a working sensor. Of very many, an even share stands for all."""
+        """Take in blocks of a sensor that is not stuck. Of very many, a random share stands for all."""
+        blocks = blocks[blocks["flat_s"] < STUCK_S]
         if len(blocks) > _MOST_BLOCKS:
             blocks = blocks[
                 np.random.default_rng(0).choice(len(blocks), _MOST_BLOCKS, replace=False)

@@ -24,42 +24,38 @@ MOST_TRIAL_MOVES = 200
 class Inference:
     """Keeps the posterior of a flight. The result does not depend on how the samples are chunked."""
 
-    def __init__(
-        self, settings: Settings, model: DispersionModel, particles: int | None = None
-    ) -> None:
+    def __init__(self, settings: Settings, model: DispersionModel) -> None:
+        self.history = History(settings, model)
         self._epochs = Epochs()
-        self._history = History(settings, model)
-        self._prior = self._history.prior
-        random = np.random.default_rng(settings.seed)
-        self._sampler = Sampler(
-            self._prior,
-            particles or FLIGHT_PARTICLES * self._history.errors.particles_factor,
-            random,
-        )
+        self._random = np.random.default_rng(settings.seed)
+        particles = FLIGHT_PARTICLES * self.history.errors.particles_factor
+        self._sampler = Sampler(self.history.prior, particles, self._random)
         self.posterior = self._publish()
 
     def update(self, samples: Samples) -> Posterior:
         """Take new samples, and step once for each epoch that they complete."""
         for epoch in self._epochs.split(samples):
-            if len(self._history.add(epoch)):
-                likelihood = self._history.likelihood(FLIGHT_OBSERVATIONS)
+            if len(self.history.add(epoch)):
+                likelihood = self.history.likelihood(FLIGHT_OBSERVATIONS)
                 self._sampler.follow(likelihood, FLIGHT_MOVES, MOST_FLIGHT_MOVES)
             self.posterior = self._publish()
         return self.posterior
 
-    @classmethod
-    def of_trial(cls, settings: Settings, model: DispersionModel, samples: Samples) -> Posterior:
-        """The posterior of a whole trial, tempered from the prior in one go."""
-        inference = cls(settings, model, TRIAL_PARTICLES)
-        if len(inference._history.add(samples)):
-            likelihood = inference._history.likelihood(TRIAL_OBSERVATIONS)
-            inference._sampler.follow(likelihood, TRIAL_MOVES, MOST_TRIAL_MOVES, per_round=5)
-        return inference._publish()
+    def solve(self, samples: Samples) -> Posterior:
+        """Take a whole trial instead, and temper from the prior in one go."""
+        self._sampler = Sampler(self.history.prior, TRIAL_PARTICLES, self._random)
+        if len(self.history.add(samples)):
+            likelihood = self.history.likelihood(TRIAL_OBSERVATIONS)
+            self._sampler.follow(likelihood, TRIAL_MOVES, MOST_TRIAL_MOVES, per_round=5)
+        self.posterior = self._publish()
+        return self.posterior
 
     def _publish(self) -> Posterior:
-        values, history = self._prior.to_values(self._sampler.points), self._history
+        values, history = self.history.prior.to_values(self._sampler.points), self.history
         columns = np.column_stack([values, np.full(len(values), 1 / len(values))])
-        particles = columns.view([(name, "f8") for name in (*self._prior.names, "weight")])[:, 0]
+        particles = columns.view([(name, "f8") for name in (*self.history.prior.names, "weight")])[
+            :, 0
+        ]
         levels = (
             (history.observations.threshold, history.observations.floor)
             if len(history.blocks)

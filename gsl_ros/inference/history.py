@@ -1,5 +1,7 @@
 """The bounded record of a search that the posterior and the estimate both rest on."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gsl_ros.arrays import Array
@@ -34,7 +36,10 @@ class History:
         self.prior = self.errors.prior(settings, model)
         self.maker = BlockMaker((1.0, 0.0) if self._idealised else settings.wind)
         self.blocks = np.empty(0, BLOCK)
+        self.listeners: list[Callable[[Array], None]] = []
+        """Each is called with every run of new blocks."""
         self._observations: Observations | None = None
+        self._likelihoods: dict[int, Likelihood] = {}
 
     def add(self, samples: Samples) -> Array:
         """Take one epoch, or a whole trial. Returns the new blocks."""
@@ -45,6 +50,9 @@ class History:
             self.blocks = self.blocks[kept]
         new = self.maker.make(samples)
         self.blocks, self._observations = np.concatenate([self.blocks, new], dtype=BLOCK), None
+        self._likelihoods.clear()
+        for listener in self.listeners:
+            listener(new)
         return new
 
     @property
@@ -59,7 +67,10 @@ class History:
 
     def likelihood(self, budget: int) -> Likelihood:
         """The error model on about `budget` observations."""
-        return self.errors(self.model, self.errors.select(self.observations, budget))
+        if budget not in self._likelihoods:
+            chosen = self.errors.select(self.observations, budget)
+            self._likelihoods[budget] = self.errors(self.model, chosen)
+        return self._likelihoods[budget]
 
     def expected(self, estimate: Estimate) -> Array:
         """The excess that the estimated source gives in each block."""

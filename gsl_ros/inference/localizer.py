@@ -18,59 +18,63 @@ from gsl_ros.inference.posterior import Posterior
 from gsl_ros.inference.verdict import judge
 from gsl_ros.sensing.blocks import Epochs
 from gsl_ros.sensing.samples import Samples
-from gsl_ros.sensing.sensor_state import STUCK_S
 from gsl_ros.settings import Settings
 
-FLIGHT_CALLS = 4
-TRIAL_CALLS = 60
-TRIAL_OBSERVATIONS = 5000
+FLIGHT_CALLS = 3
+THOROUGH_CALLS = 60
+THOROUGH_OBSERVATIONS = 5000
 
 
 class Localizer:
     """Refines the posterior's modes by L-BFGS-B, and adds model error and the verdict."""
 
-    def __init__(self, settings: Settings, model: DispersionModel) -> None:
+    def __init__(
+        self, settings: Settings, model: DispersionModel, history: History | None = None
+    ) -> None:
+        """In one process with the `Inference`, pass its `history` and never call `add`."""
         assert settings.area is not None
         self._settings, self._model, self._area = settings, model, settings.area
         self._epochs = Epochs()
         self._ahead: deque[Samples] = deque()
-        self._budget, self._calls = FLIGHT_OBSERVATIONS, FLIGHT_CALLS
-        self.history = History(settings, model)
-        self._prior = self.history.prior
+        self._history = history or History(settings, model)
+        self._prior = self._history.prior
         self._exposure = detection.Exposure(settings, model)
         self._idealised = model.info.idealised_area is not None
+        if not self._idealised:
+            self._history.listeners.append(self._exposure.add)
 
     def add(self, samples: Samples) -> None:
         """Take new samples of a flight. They may run ahead of the posterior."""
         self._ahead.extend(self._epochs.split(samples))
 
-    def add_trial(self, samples: Samples) -> None:
-        """Take a whole trial instead, and spend more work on it."""
-        self._ahead.append(samples)
-        self._budget, self._calls = TRIAL_OBSERVATIONS, TRIAL_CALLS
+    def locate(self, posterior: Posterior, thorough: bool = False) -> Estimate:
+        """The estimate from `posterior` and the samples that it includes.
 
-    def locate(self, posterior: Posterior) -> Estimate:
-        """The estimate from `posterior` and the samples that it includes."""
+        `thorough` uses far more observations, and lets the optimiser converge.
+        """
         while self._ahead and self._ahead[0]["number"][-1] < posterior.sample_count:
-            new = self.history.add(self._ahead.popleft())
-            if not self._idealised:
-                self._exposure.add(new[new["flat_s"] < STUCK_S])
+            self._history.add(self._ahead.popleft())
+        budget, calls = (
+            (THOROUGH_OBSERVATIONS, THOROUGH_CALLS)
+            if thorough
+            else (FLIGHT_OBSERVATIONS, FLIGHT_CALLS)
+        )
         points = self._prior.to_points(posterior.values(self._prior.names))
-        if not len(self.history.blocks):
+        if not len(self._history.blocks):
             reason = "No reading with a wind has come: measure the wind, or give the wind setting."
             estimate = self._summarise(posterior, points, points.mean(axis=0))
             return replace(estimate, reason=reason) if posterior.sample_count else estimate
 
-        likelihood = self.history.likelihood(self._budget)
+        likelihood = self._history.likelihood(budget)
         best = points.mean(axis=0)
         if likelihood.observations.hits.any():
             modes = find_modes(points[:, 1:3])
-            optima = [refine(likelihood, self._prior, points[mode], self._calls) for mode in modes]
-            scores = likelihood.evaluate(
-                self._prior.to_values(np.array([o.point for o in optima]))
-            )[0]
-            shares = likelihood.sharpness(scores.max()) * scores + np.log([m.sum() for m in modes])
-            best = optima[int(np.argmax(shares))].point
+            optima = [refine(likelihood, self._prior, points[mode], calls) for mode in modes]
+            sharpness = likelihood.sharpness(max(optimum.score for optimum in optima))
+            merits = [
+                sharpness * o.score + np.log(m.sum()) for o, m in zip(optima, modes, strict=True)
+            ]
+            best = optima[int(np.argmax(merits))].point
         return self._assess(self._summarise(posterior, points, best), likelihood, points, best)
 
     def plume_map(self, posterior: Posterior, estimate: Estimate, cells: int = 64) -> Array:
@@ -114,7 +118,7 @@ class Localizer:
     def _assess(
         self, estimate: Estimate, likelihood: Likelihood, points: Array, best: Array
     ) -> Estimate:
-        observations, value = self.history.observations, self._prior.to_values(best)
+        observations, value = self._history.observations, self._prior.to_values(best)
         if not self._idealised:
             extra = model_error.position_covariance(observations, estimate.position)
             estimate = replace(estimate, covariance=estimate.covariance + extra)

@@ -17,8 +17,9 @@ _SOURCE = np.arange(4)  # rate, x, y, z
 class Optimum:
     point: Array
     """In the prior's coordinates."""
-    log_posterior: float
-    start_log_posterior: float
+    score: float
+    improvement: float
+    """Of the log-posterior, from the starting point."""
 
 
 def refine(likelihood: Likelihood, prior: Prior, mode: Array, most_calls: int) -> Optimum:
@@ -31,7 +32,7 @@ def refine(likelihood: Likelihood, prior: Prior, mode: Array, most_calls: int) -
     free = _SOURCE[prior.free[_SOURCE]]
     scale = 0.3 * mode.std(axis=0)[free] + 1e-3
     function = likelihood.differentiable(prior.to_values(start))
-    tried: list[tuple[float, Array]] = []
+    tried: list[tuple[float, float, Array]] = []
 
     sharpness = 1.0
 
@@ -44,9 +45,8 @@ def refine(likelihood: Likelihood, prior: Prior, mode: Array, most_calls: int) -
         score, gradient = function(prior.to_values(point))
         if not tried:
             sharpness = likelihood.sharpness(score)
-        score, gradient = sharpness * score, sharpness * gradient
-        gradient = gradient * prior.value_slopes(point) + prior.gradient(point)
-        tried.append((score + float(prior.log_density(point)), point))
+        gradient = sharpness * gradient * prior.value_slopes(point) + prior.gradient(point)
+        tried.append((sharpness * score + float(prior.log_density(point)), score, point))
         return -tried[-1][0], -gradient[free] * scale
 
     bounds = ((np.array([prior.low, prior.high]) - start)[:, free] / scale).T
@@ -59,5 +59,5 @@ def refine(likelihood: Likelihood, prior: Prior, mode: Array, most_calls: int) -
             bounds=bounds,
             options={"gtol": 1e-2},
         )
-    best, point = max(tried, key=lambda trial: trial[0])
-    return Optimum(point, best, tried[0][0])
+    best, score, point = max(tried, key=lambda trial: trial[0])
+    return Optimum(point, score, best - tried[0][0])

@@ -19,7 +19,7 @@ from gsl_ros.inference import detection
 from gsl_ros.inference.estimate import Estimate
 from gsl_ros.inference.posterior import Posterior
 from gsl_ros.planning.fence import Fence
-from gsl_ros.planning.paths import candidate_paths
+from gsl_ros.planning.paths import Paths
 from gsl_ros.planning.waypoint import Waypoint
 from gsl_ros.settings import Settings
 
@@ -35,7 +35,8 @@ TURN_COST = 0.1
 
 class InformationPlanner:
     def __init__(self, settings: Settings, fence: Fence, model: DispersionModel) -> None:
-        self._settings, self._fence, self._model = settings, fence, model
+        self._settings, self._model = settings, model
+        self._paths = Paths(fence, settings)
         self._leaks = detection.trial_leaks(settings, model).reshape(
             detection.CELLS**2, detection.TRIALS, -1
         )
@@ -45,7 +46,8 @@ class InformationPlanner:
         settings, here = self._settings, position[:2]
         random = np.random.default_rng([settings.seed, posterior.sample_count])
         leaks, rates, gaps = self._hypotheses(posterior, estimate, random)
-        steps, paths, seconds = candidate_paths(self._fence, here, leaks[:, :2], settings, random)
+        steps, paths = self._paths.from_here(here, leaks[:, :2], random.random())
+        seconds = self._paths.distances / settings.speed_m_s
 
         direction = np.angle(complex(posterior.wind_u, posterior.wind_v))
         meander = np.repeat(random.standard_normal(GROUPS), GROUP_SIZE)
@@ -78,7 +80,7 @@ class InformationPlanner:
         headings = (steps - here) / settings.step_m
         best = int(np.argmax(pace * (1 + TURN_COST * headings @ self._heading)))
         self._heading = headings[best]
-        hovers = bool((paths[best, -1] == steps[best]).all())
+        hovers = np.allclose(paths[best, -1], steps[best])
         return Waypoint(np.append(steps[best], settings.altitude), HOVER_S if hovers else 0.0)
 
     def _hypotheses(

@@ -7,64 +7,64 @@ from gsl_ros.planning.fence import Fence
 from gsl_ros.settings import Settings
 
 HEADINGS = 12
-POINTS = 14
-DETOURS = 3
+POINTS = 12
+DETOURS = 2
 
 
-def candidate_paths(
-    fence: Fence, here: Array, goals: Array, settings: Settings, random: np.random.Generator
-) -> tuple[Array, Array, Array]:
-    """First steps (K, 2), points along each path (K, POINTS, 2), and the seconds to reach them.
+class Paths:
+    """Paths run straight to the fence's bounds and then slide along them, which is how the
+    downwind edge gets flown. Where something stands in the way, routes round it are added."""
 
-    Paths are straight until they meet the fence's bounds, and then slide along them, which is how
-    the downwind edge gets flown. Where something stands in the way, routes to some `goals` are added.
-    """
-    low, high = np.reshape(fence.bounds, (2, 2)).T
-    step = settings.step_m
-    reach = max(float(np.hypot(*(high - low))), 2 * step)
-    order = np.arange(1, POINTS + 1)
-    distances = (
-        step / 2 * order + max(reach - step / 2 * POINTS, 0) * ((order - 1) / (POINTS - 1)) ** 3
-    )
+    def __init__(self, fence: Fence, settings: Settings) -> None:
+        self._fence, self._step = fence, settings.step_m
+        self._low, self._high = np.reshape(fence.bounds, (2, 2)).T
+        sides = self._high - self._low
+        self._boxed = fence.region.area > 0.999 * sides.prod() and not settings.keep_out
+        order = np.arange(POINTS)
+        near = self._step / 2 * (order + 1)
+        self.distances = near + max(np.hypot(*sides) - near[-1], 0) * (order / order[-1]) ** 3
+        """Along a path, to each of its points."""
 
-    angles = 2 * np.pi * (np.arange(HEADINGS) + random.random()) / HEADINGS
-    ends = here + 4 * reach * np.column_stack([np.cos(angles), np.sin(angles)])
-    fine = np.linspace(0, 1, 33)[:, None] ** 2
-    lines = [np.clip(here + fine * (end - here), low, high) for end in ends]
-    if (
-        not fence.contains(np.array([low, high, (low[0], high[1]), (high[0], low[1])])).all()
-        or settings.keep_out
-    ):
-        lines += [fence.route(here, goal) for goal in goals[:DETOURS]]
-    steps = np.array([_first_step(line, step) for line in lines])
-    paths = np.array([_along(line, distances) for line in lines])
+    def from_here(self, here: Array, goals: Array, turn: float) -> tuple[Array, Array]:
+        """First steps (K, 2) and points (K, POINTS, 2). `turn` in [0, 1) shifts the headings."""
+        angles = 2 * np.pi * (np.arange(HEADINGS) + turn) / HEADINGS
+        headings = np.column_stack([np.cos(angles), np.sin(angles)])
+        paths = self._slide(here, headings)
+        steps = self._first_steps(here, headings)
+        if not self._boxed:
+            paths = self._cut_at_fence(here, paths)
+        usable = self._fence.allows(here, steps)
+        steps, paths = steps[usable], paths[usable]
+        if not (self._boxed and usable.any()):
+            for goal in goals[:DETOURS]:
+                step = self._fence.step(here, goal, self._step)
+                steps = np.vstack([steps, step])
+                paths = np.vstack([paths, [self._along(self._fence.route(here, goal))]])
+        return steps, paths
 
-    # A path ends where it first breaks the fence.
-    starts = np.concatenate([np.broadcast_to(here, (len(paths), 1, 2)), paths[:, :-1]], axis=1)
-    open_ = fence.allows(starts.reshape(-1, 2), paths.reshape(-1, 2)).reshape(paths.shape[:2])
-    open_[HEADINGS:] = True
-    last = np.logical_and.accumulate(open_, axis=1).sum(axis=1).clip(1) - 1
-    paths = np.take_along_axis(paths, np.minimum(np.arange(POINTS), last[:, None])[..., None], 1)
+    def _slide(self, here: Array, headings: Array) -> Array:
+        room = np.where(headings > 0, self._high - here, here - self._low).clip(0)
+        free = (room / np.abs(headings).clip(1e-9)).min(axis=1, keepdims=True)
+        straight = np.minimum(self.distances, free)[..., None]
+        beyond = self.distances[:, None] - straight
+        paths = here + straight * headings[:, None] + beyond * np.sign(headings)[:, None]
+        return paths.clip(self._low, self._high)
 
-    lengths = np.linalg.norm(steps - here, axis=1)
-    usable = fence.allows(here, steps) & (lengths > step * (1 - 1e-6))
-    if not usable.any():  # outside the fence, or in a place too tight for a whole step
-        only = fence.step(here, goals[0], step)
-        return only[None], np.tile(only, (1, POINTS, 1)), distances / settings.speed_m_s
-    return steps[usable], paths[usable], distances / settings.speed_m_s
+    def _first_steps(self, here: Array, headings: Array) -> Array:
+        """A step that would cross a bound lands on it instead, and keeps its whole length."""
+        legs = (here + self._step * headings).clip(self._low, self._high) - here
+        cut = np.abs(legs - self._step * headings) > 1e-9
+        stretched = np.sign(headings) * np.sqrt((self._step**2 - legs[:, ::-1] ** 2).clip(0))
+        return here + np.where(cut[:, ::-1], stretched, legs)
 
+    def _cut_at_fence(self, here: Array, paths: Array) -> Array:
+        starts = np.concatenate([np.broadcast_to(here, (len(paths), 1, 2)), paths[:, :-1]], axis=1)
+        allowed = self._fence.allows(starts.reshape(-1, 2), paths.reshape(-1, 2)).reshape(
+            -1, POINTS
+        )
+        last = np.logical_and.accumulate(allowed, axis=1).sum(axis=1).clip(1) - 1
+        return np.take_along_axis(paths, np.minimum(np.arange(POINTS), last[:, None])[..., None], 1)
 
-def _along(line: Array, distances: Array) -> Array:
-    travelled = np.append(0, np.cumsum(np.hypot(*np.diff(line, axis=0).T)))
-    return np.column_stack([np.interp(distances, travelled, line[:, axis]) for axis in (0, 1)])
-
-
-def _first_step(line: Array, step: float) -> Array:
-    """Where the line first comes to be `step` from its start, or its end if it never does."""
-    offsets = line - line[0]
-    beyond = np.flatnonzero(np.hypot(*offsets.T) >= step)
-    if not len(beyond):
-        return line[-1]
-    inside, leg = offsets[beyond[0] - 1], line[beyond[0]] - line[beyond[0] - 1]
-    a, b, c = leg @ leg, inside @ leg, inside @ inside - step * step
-    return line[beyond[0] - 1] + leg * (np.sqrt(b * b - a * c) - b) / a
+    def _along(self, route: Array) -> Array:
+        travelled = np.append(0, np.cumsum(np.hypot(*np.diff(route, axis=0).T)))
+        return np.column_stack([np.interp(self.distances, travelled, axis) for axis in route.T])
