@@ -66,7 +66,8 @@ def test_no_cut_crashes_or_invents_a_reading(tmp_path, storage):
             found = as_rows(read_trial([bag.path], METHANE))
         except InputError:
             continue
-        assert {*map(tuple, found[:, 1:5])} <= {*map(tuple, rows[:, 1:5])}
+        kept = np.isin(rows[:, 4], found[:, 4])  # a lost pose is interpolated
+        np.testing.assert_allclose(found[:, 1:5], rows[kept, 1:5], atol=0.05)
         read += 1
     assert read >= 2
 

@@ -183,7 +183,7 @@ def test_too_many_rows_are_refused_before_parsing(read, monkeypatch):
 
 def test_the_field_trials_pass_through_unchanged(shared):
     for folder in (shared / "field_data").iterdir():
-        for path in [p for p in sorted(folder.glob("*.csv")) if p.name != "truth.csv"][:3]:
+        for path in set(folder.glob("*.csv")) - {folder / "truth.csv"}:
             rows = np.genfromtxt(path, delimiter=",", skip_header=1, usecols=range(7))
             rows[:, 0] -= rows[0, 0]
             np.testing.assert_allclose(as_rows(read_trial([path], {"unit": "mg/m3"})), rows, 1e-15)
