@@ -23,7 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--output", type=Path, metavar="FILE", help="The model to write (default output/NAME.pt)"
     )
     parser.add_argument("--force", action="store_true", help="Replace the model and its plot")
-    add_settings(parser, Recipe, "changes to the recipe", skip=["problem"])
+    title = "changes to the recipe (the defaults shown are surface_layer's)"
+    add_settings(parser, Recipe, title, skip=["problem"])
 
 
 def _recipe_file(name: str) -> Path:

@@ -91,15 +91,20 @@ class FieldModel:
                 prepared = self._file.call("prepare", *_tensors(*receptors))
                 self._prepared = key, prepared
             plume, jacobian = self._file.call("linearise", *_tensors(hypothesis), *prepared)
+        self._check(plume, len(receptors.z))
+        self._check(jacobian, len(hypothesis), len(receptors.z))
         return plume.numpy(), jacobian.numpy().dot
 
     def _forward(self, columns: list[torch.Tensor], sources: torch.Tensor) -> torch.Tensor:
         plume = self._file.call("forward", *columns, sources)
-        shape = sources.shape[0], columns[0].shape[1]
-        if getattr(plume, "shape", None) != shape:
+        self._check(plume, sources.shape[0], columns[0].shape[1])
+        # A network may dip below zero, and real readings are compared in logarithms.
+        return plume if self.info.idealised_area else plume.clamp(min=0)
+
+    def _check(self, result: torch.Tensor, *shape: int) -> None:
+        if getattr(result, "shape", None) != shape:
             raise InputError(
-                f"model {self._file.path} must return one tensor of shape (hypotheses, readings)"
+                f"model {self._file.path} must return a tensor of shape {shape}; see docs/models.md"
             )
-        if not np.isfinite(plume.detach().numpy()).all():
+        if not np.isfinite(result.detach().numpy()).all():
             raise InputError(f"model {self._file.path} returned NaN or infinity")
-        return plume

@@ -6,10 +6,11 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from gsl_ros.dispersion.interface import Parameter
+from gsl_ros.dispersion.similarity import RANGES
 
 FORMAT_VERSION = 1
 INPUTS = {
-    "vertical_profile": ("x", "z", "h", "z0", "inverse_l"),
+    "vertical_profile": tuple(RANGES),
     "field": ("x", "y", "z", "u", "v"),
 }
 """The inputs of each kind of model, in the order of its arguments."""
@@ -48,9 +49,15 @@ class Metadata(BaseModel):
                 raise ValueError(f"the range of '{name}' is empty")
         if self.kind == "field":
             self._check_field()
-        elif set(self.ranges) != set(names):
-            raise ValueError("a vertical_profile needs a range for every input")
+        else:
+            self._check_profile()
         return self
+
+    def _check_profile(self) -> None:
+        for name, (low, high) in RANGES.items():
+            given = self.ranges.get(name)
+            if given is None or given[0] > low or given[1] < high:
+                raise ValueError(f"the range of '{name}' must cover {low:g} to {high:g}")
 
     def _check_field(self) -> None:
         if list(map(self.inputs.get, INPUTS["field"])) != ["m", "m", "m", "m/s", "m/s"]:

@@ -16,6 +16,14 @@ KARMAN = 0.4
 FLOOR = 2.0
 """The floored height of the ground, in roughness lengths."""
 REFERENCE_HEIGHT_M = 2.0
+RANGES = {
+    "x": (0.02, 5000.0),
+    "z": (0.0, 50.0),
+    "h": (0.0, 10.0),
+    "z0": (0.001, 0.5),
+    "inverse_l": (-0.2, 0.2),
+}
+"""Where the surface layer's network is tested, and where the priors may take it."""
 LIMITS = {
     "x": (1e-4, 1e4),
     "z": (0.0, 150.0),
@@ -23,7 +31,7 @@ LIMITS = {
     "z0": (0.0008, 0.6),
     "inverse_l": (-0.22, 0.22),
 }
-"""What the surface layer's network is trained on and tabulated for: a little over its ranges."""
+"""What it is trained on and tabulated for: a little over its ranges."""
 
 
 def profiles(xp: Any, height: Any, stability: Any) -> tuple[Any, Any]:

@@ -15,7 +15,12 @@ def draw_curves(path: Path, *models: Metadata) -> None:
         epochs = range(1, len(curves["train_h1"]) + 1)
         axes.semilogy(epochs, curves["train_h1"], label="H¹ loss, training points")
         axes.semilogy(epochs, curves["test_mse"], label="Mean squared error, test points")
-        axes.plot(epochs[-1], model.test_error["rms"] ** 2, "k*", label="The same, as exported")
+        axes.plot(
+            epochs[-1],
+            model.test_error["rms"] ** 2,
+            "k*",
+            label="Test points, the model as written",
+        )
         axes.set(title=model.name, xlabel="Epoch", ylabel="Loss")
         axes.grid(alpha=0.3)
         axes.legend()

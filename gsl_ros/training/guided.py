@@ -107,8 +107,10 @@ class GuidedNetwork(nn.Module):
                 0, 1
             )
             normal = normal + rows.T @ rows
-        normal.diagonal().mul_(1 + 1e-13)  # hidden units are all but linearly dependent
-        solved = torch.linalg.solve(normal[:-1, :-1], normal[:-1, -1]).view(examples.gates.shape[-1], -1)
+        normal.diagonal().mul_(1 + 1e-14)  # hidden units are all but linearly dependent
+        solved = torch.linalg.solve(normal[:-1, :-1], normal[:-1, -1]).view(
+            examples.gates.shape[-1], -1
+        )
         last.load_state_dict({"weight": solved[:, :-1], "bias": solved[:, -1]})
 
 

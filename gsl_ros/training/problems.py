@@ -10,7 +10,7 @@ import torch
 from gsl_ros.arrays import Array
 from gsl_ros.dispersion.interface import Parameter
 from gsl_ros.dispersion.metadata import Metadata
-from gsl_ros.dispersion.similarity import FLOOR, LIMITS
+from gsl_ros.dispersion.similarity import FLOOR, LIMITS, RANGES
 from gsl_ros.training.guided import GuidedNetwork, Solutions
 from gsl_ros.training.square_networks import KM, PublishedNetwork, SquareNetwork
 from gsl_ros.training.square_solver import SOURCES, SmoothElements, linear_elements
@@ -126,13 +126,7 @@ PROBLEMS = {
             name="surface_layer",
             inputs={"x": "m", "z": "m", "h": "m", "z0": "m", "inverse_l": "1/m"},
             output="log(1/m)",
-            ranges={
-                "x": (0.02, 5000),
-                "z": (0, 50),
-                "h": (0, 10),
-                "z0": (0.001, 0.5),
-                "inverse_l": (-0.2, 0.2),
-            },
+            ranges=RANGES,
         ),
         _surface_calls,
     ),

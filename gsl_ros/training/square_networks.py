@@ -46,7 +46,7 @@ class SquareNetwork(GuidedNetwork):
     thus runs once for a set of readings, however many hypotheses are tried on them.
     """
 
-    DEGREE = 6
+    DEGREE = 7
     CORE_KM = 1e-6
     """Keeps the value finite at the source itself."""
 
