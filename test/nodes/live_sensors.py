@@ -43,7 +43,7 @@ class Sensors:
         self.graph.spin(0.002)
 
     def send_ramp(self, start_s, count):
-        """`count` readings at 10 Hz, each of the value of its time, and the poses that free them."""
+        """`count` readings at 10 Hz, each equal to its time, and the poses that release them."""
         for step in range(count):
             time_s = start_s + step / 10
             self.send(time_s, (time_s % 40, 5, 2), time_s)

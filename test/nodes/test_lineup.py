@@ -4,7 +4,12 @@ from gsl_ros.errors import InputError
 from gsl_ros.nodes.lineup import line_up
 from gsl_ros.nodes.settings import gather
 
-SITE = "area: [0, 50, 0, 50]\naltitude: 3\ngas: NO\nunit: ppm\nkeep_out: [[[1, 1], [5, 1], [5, 5.5]]]\n"
+SITE = """area: [0, 50, 0, 50]
+altitude: 3
+gas: NO
+unit: ppm
+keep_out: [[[1, 1], [5, 1], [5, 5.5]]]
+"""
 
 
 @pytest.fixture
