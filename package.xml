@@ -25,6 +25,7 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- The other Python libraries come from pip, in the versions of setup.py: see docs/install.md. -->
+  <exec_depend>python3-dateutil</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -48,6 +48,7 @@ setup(
         "pandas>=2.1",
         "pydantic>=2.7",
         "pyproj>=3.6",
+        "python-dateutil>=2.8",
         "pyyaml>=6",
         "rich>=13",
         "rosbags>=0.11",

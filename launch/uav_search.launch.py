@@ -70,6 +70,7 @@ def start(context):
             output="screen",
             respawn=nodes[0] in RESPAWNED,
             respawn_delay=1.0,
+            sigterm_timeout="60" if "recorder" in nodes else "10",  # it indexes the bag
             on_exit=stop_on_bad_input(),
             **common,
         )

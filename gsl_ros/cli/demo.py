@@ -106,7 +106,8 @@ def _describe(outcome: "Outcome") -> str:
     estimate, status = outcome.estimate, outcome.ending["status"]
     place, rate = outcome.ending["true_position"], outcome.ending["true_rate_g_s"]
     low, high = estimate.rate_interval_g_s
-    lines = [f"{estimate.status} after {status['elapsed_s']:.0f} s. {estimate.reason}"]
+    lines = [f"Stopped after {status['elapsed_s']:.0f} s: {status['stop_reason']}."]
+    lines.append(f"  verdict   {estimate.status}. {estimate.reason}")
     if estimate.status != "no_source":
         lines.append(
             f"  estimate  {_place(estimate.position)}, {estimate.rate_g_s:.3g} g/s"

@@ -15,7 +15,7 @@ from gsl_ros.nodes.conversions import to_pose
 
 CELLS = 64
 HIGHEST = 98
-PLUME_DECADES = 2.5
+PLUME_DECADES = 1.7
 
 
 def posterior_grid(probabilities: Array, area: tuple[float, ...], header: Header) -> OccupancyGrid:

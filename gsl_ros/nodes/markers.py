@@ -62,7 +62,7 @@ def findings(
             _line(header, "region", estimate.region(), WHITE, 0.15 * unit, z),
             wind,
             _text(header, "wind speed", f"{speed:.1f} m/s", np.add(vane, (0, -4 * unit, 0)), unit),
-            _text(header, "verdict", verdict, ((west + east) / 2, north + 2 * unit, 0), unit),
+            _text(header, "verdict", verdict, ((west + east) / 2, south - 2 * unit, 0), unit),
         ]
     )
 

@@ -125,7 +125,7 @@ class Planner(GslNode):
         waypoint = self._planner.next_waypoint(*self._belief, start)
         self._leg = None
         if waypoint is None:
-            self.get_logger().info(f"finished: {self._planner.stop_reason} {self._summary()}")
+            self.get_logger().info(f"finished: {self._planner.stop_reason}; {self._summary()}")
         else:
             self._number += 1
             speed, radius = self.settings.speed_m_s, self.run.arrival_radius_m

@@ -2,6 +2,7 @@
 
 import math
 import pathlib
+from collections import deque
 from functools import partial
 from typing import Any
 
@@ -53,7 +54,11 @@ class Recorder(GslNode):
             InputSettings.parse({"frame_id": self.inputs.frame_id}) if playback else self.inputs
         )
         settings = trusted_settings(self.settings.given() | self._stored.given())
-        self._bag = BagWriter(pathlib.Path(self.run.record).expanduser(), settings)
+        self._folder = pathlib.Path(self.run.record).expanduser()
+        self._open = partial(BagWriter, self._folder, settings)
+        # A playback that never starts leaves no bag to stand in the way of the next.
+        self._bag = None if playback else self._open()
+        self._early: deque[tuple[str, bytes]] = deque(maxlen=100)
         self._topics: set[str] = set()
         self._fault = ""
         self._arrivals = Arrivals(self, self._report) if self.run.playback else None
@@ -68,9 +73,10 @@ class Recorder(GslNode):
 
     def close(self) -> None:
         try:
-            self._bag.close()
+            if self._bag:
+                self._bag.close()
         except OSError as error:
-            self.get_logger().error(f"{self._bag.path} is left without its index: {error.strerror}")
+            self.get_logger().error(f"{self._folder} is left without its index: {error.strerror}")
 
     def _on_live(self, name: str, data: bytes, arrival_s: float) -> None:
         self._write(
@@ -95,13 +101,17 @@ class Recorder(GslNode):
         self._arrivals.note(name, stamp_s)
 
     def _on_result(self, topic: str, data: bytes) -> None:
-        if now_s := stamp_of(self.header()):
+        """Results have no time of their own until a simulated clock has begun."""
+        self._early.append((topic, data))
+        now_s = stamp_of(self.header())
+        while now_s and self._early:
+            topic, data = self._early.popleft()
             self._write(topic, RESULTS[topic], now_s, data)
 
     def _write(self, topic: str, kind: Any, time_s: float, data: bytes) -> None:
         if self._fault:
             return
-        topic = topic.lstrip("/")
+        topic, self._bag = topic.lstrip("/"), self._bag or self._open()
         try:
             if topic not in self._topics:
                 self._topics.add(topic)
@@ -114,13 +124,14 @@ class Recorder(GslNode):
 
     def _sync(self) -> None:
         try:
-            self._bag.sync()
+            if self._bag:
+                self._bag.sync()
         except OSError as error:
             self._stop(error)
-        self.diagnose({"bag": (ERROR, self._fault) if self._fault else (OK, str(self._bag.path))})
+        self.diagnose({"bag": (ERROR, self._fault) if self._fault else (OK, str(self._folder))})
 
     def _stop(self, error: OSError) -> None:
-        self._fault = f"recording has stopped, and {self._bag.path} ends here: {error.strerror}"
+        self._fault = f"recording has stopped, and {self._folder} ends here: {error.strerror}"
 
     def _report(self) -> None:
         self.report({"mark": self._arrivals and self._arrivals.mark, "received": self._feed.count})

@@ -108,6 +108,7 @@ def test_the_demo_says_once_that_a_model_is_corrupt(tmp_path):
     demo = gsl_ros("demo", "--model", __file__, "--output", tmp_path)
     (line,) = demo.stderr.splitlines()
     assert demo.returncode == 2 and __file__ in line
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_simulation_gives_way_to_a_live_run_in_its_namespace(tmp_path):
