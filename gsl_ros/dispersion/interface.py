@@ -22,6 +22,8 @@ class Parameter:
     centre: float | None = None
     spread: float | None = None
     log: bool = False
+    unseen_meander: tuple[float, float] | None = None
+    """The centre and spread to use instead when quick readings come with only a mean wind."""
 
 
 class Receptors(NamedTuple):

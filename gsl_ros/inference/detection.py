@@ -4,6 +4,8 @@ Each cell of a grid holds a few trial leaks, with dispersion drawn from the prio
 caught once the model puts it clearly above the noise in two separate readings.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from gsl_ros.arrays import Array
@@ -15,7 +17,7 @@ from gsl_ros.settings import Settings
 
 UNSEEN_G_S = 1e6
 """The limit given for ground that the readings say nothing about."""
-CELLS = 16
+CELLS = 20
 TRIALS = 10
 """Leaks in each cell. The cell's limit is the rate at which nine of the ten are caught."""
 _MOST_BLOCKS = 1500
@@ -23,19 +25,20 @@ _TRAVEL_LAG = 6  # of blocks.LAGS_S: the wind of the last few seconds
 
 
 def trial_leaks(settings: Settings, model: DispersionModel) -> Array:
-    """Model hypotheses indexed [y, x, trial], released anywhere up to the search height."""
+    """Model hypotheses indexed [y, x, trial], from the lowest release up to the search height."""
     assert settings.area is not None
     random = np.random.default_rng(0)
     count = CELLS * CELLS
-    air = Prior(model.info.parameters)
-    strata = random.permuted(np.tile(np.arange(TRIALS), (count, 2 + len(air.names), 1)), axis=2)
+    height, *others = model.info.parameters
+    top = float(np.clip(settings.altitude, height.low, height.high))
+    air = Prior([replace(height, high=top), *others])
+    strata = random.permuted(np.tile(np.arange(TRIALS), (count, len(air.names), 1)), axis=2)
     levels = (strata.transpose(0, 2, 1) + 0.5) / TRIALS
-    values = air.to_values(air.quantiles(levels[..., 2:]))
-    height = model.info.parameters[0]
-    values[..., 0] = np.clip(levels[..., 2] * settings.altitude, height.low, height.high)
+    levels[..., 0] = (np.arange(TRIALS) + 0.5) / TRIALS
+    values = air.to_values(air.quantiles(levels))
     cells = np.column_stack([np.arange(count) % CELLS, np.arange(count) // CELLS])
     low, high = np.reshape(settings.area, (2, 2)).T
-    places = low + (high - low) * (cells[:, None] + levels[..., :2]) / CELLS
+    places = low + (high - low) * (cells[:, None].repeat(TRIALS, axis=1) + 0.5) / CELLS
     return np.concatenate([places, values], axis=-1).reshape(CELLS, CELLS, TRIALS, -1)
 
 

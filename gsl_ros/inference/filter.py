@@ -36,6 +36,10 @@ class Inference:
         """Take new samples, and step once for each epoch that they complete."""
         for epoch in self._epochs.split(samples):
             if len(self.history.add(epoch)):
+                if self._sampler.prior is not self.history.prior:
+                    self._sampler = Sampler(
+                        self.history.prior, len(self._sampler.points), self._random
+                    )
                 likelihood = self.history.likelihood(FLIGHT_OBSERVATIONS)
                 self._sampler.follow(likelihood, FLIGHT_MOVES, MOST_FLIGHT_MOVES)
             self.posterior = self._publish()
@@ -43,8 +47,8 @@ class Inference:
 
     def solve(self, samples: Samples) -> Posterior:
         """Take a whole trial instead, and temper from the prior in one go."""
-        self._sampler = Sampler(self.history.prior, TRIAL_PARTICLES, self._random)
         if len(self.history.add(samples)):
+            self._sampler = Sampler(self.history.prior, TRIAL_PARTICLES, self._random)
             likelihood = self.history.likelihood(TRIAL_OBSERVATIONS)
             self._sampler.follow(likelihood, TRIAL_MOVES, MOST_TRIAL_MOVES, per_round=5)
         self.posterior = self._publish()

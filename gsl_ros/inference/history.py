@@ -10,6 +10,7 @@ from gsl_ros.inference.estimate import Estimate
 from gsl_ros.inference.gaussian_errors import GaussianErrors
 from gsl_ros.inference.likelihood import PLACE, Likelihood
 from gsl_ros.inference.observations import Observations, observe, observe_plainly
+from gsl_ros.inference.prior import Prior
 from gsl_ros.inference.published_errors import PublishedErrors
 from gsl_ros.inference.turbulent_errors import TurbulentErrors
 from gsl_ros.sensing.blocks import BLOCK, BlockMaker
@@ -33,7 +34,7 @@ class History:
             self.errors = GaussianErrors
         elif settings.planner == "hover_and_sample":
             self.errors = PublishedErrors
-        self.prior = self.errors.prior(settings, model)
+        self._priors = [self.errors.prior(settings, model, unseen) for unseen in (False, True)]
         self.maker = BlockMaker((1.0, 0.0) if self._idealised else settings.wind)
         self.blocks = np.empty(0, BLOCK)
         self.listeners: list[Callable[[Array], None]] = []
@@ -64,6 +65,11 @@ class History:
                 observe_plainly(self.blocks) if plain else observe(self.blocks, self._settings)
             )
         return self._observations
+
+    @property
+    def prior(self) -> Prior:
+        """It changes only if an anemometer comes or goes."""
+        return self._priors[len(self.blocks) > 0 and self.observations.meander_unseen]
 
     def likelihood(self, budget: int) -> Likelihood:
         """The error model on about `budget` observations."""

@@ -29,12 +29,12 @@ class Likelihood(ABC):
         self._plume = slice(1, 3 + len(model.info.parameters))
 
     @classmethod
-    def prior(cls, settings: Settings, model: DispersionModel) -> Prior:
+    def prior(cls, settings: Settings, model: DispersionModel, meander_unseen: bool) -> Prior:
         """The prior over whole hypotheses."""
         assert settings.area is not None
         rate, *own = cls.unknowns(settings)
         place = Parameter("x", *settings.area[:2]), Parameter("y", *settings.area[2:])
-        return Prior([rate, *place, *model.info.parameters, *own])
+        return Prior([rate, *place, *model.info.parameters, *own], meander_unseen)
 
     @staticmethod
     def select(observations: Observations, budget: int) -> Observations:

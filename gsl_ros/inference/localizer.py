@@ -37,7 +37,6 @@ class Localizer:
         self._epochs = Epochs()
         self._ahead: deque[Samples] = deque()
         self._history = history or History(settings, model)
-        self._prior = self._history.prior
         self._exposure = detection.Exposure(settings, model)
         self._idealised = model.info.idealised_area is not None
         if not self._idealised:
@@ -59,7 +58,7 @@ class Localizer:
             if thorough
             else (FLIGHT_OBSERVATIONS, FLIGHT_CALLS)
         )
-        points = self._prior.to_points(posterior.values(self._prior.names))
+        points = self._history.prior.to_points(posterior.values(self._history.prior.names))
         if not len(self._history.blocks):
             reason = "No reading with a wind has come: measure the wind, or give the wind setting."
             estimate = self._summarise(posterior, points, points.mean(axis=0))
@@ -69,7 +68,9 @@ class Localizer:
         best = points.mean(axis=0)
         if likelihood.observations.hits.any():
             modes = find_modes(points[:, 1:3])
-            optima = [refine(likelihood, self._prior, points[mode], calls) for mode in modes]
+            optima = [
+                refine(likelihood, self._history.prior, points[mode], calls) for mode in modes
+            ]
             sharpness = likelihood.sharpness(max(optimum.score for optimum in optima))
             merits = [
                 sharpness * o.score + np.log(m.sum()) for o, m in zip(optima, modes, strict=True)
@@ -93,7 +94,7 @@ class Localizer:
 
     def _summarise(self, posterior: Posterior, points: Array, best: Array) -> Estimate:
         """The posterior's spread about `best`, with no verdict yet."""
-        value = self._prior.to_values(best)
+        value = self._history.prior.to_values(best)
         offsets = posterior.positions - value[PLACE]
         low, rate, high = (
             (1.0, 1.0, 1.0) if self._idealised else model_error.rate_interval(points[:, RATE])
@@ -111,19 +112,23 @@ class Localizer:
             area=self._area,
             sample_count=posterior.sample_count,
             parameters=dict(
-                zip(self._prior.names[PLACE.stop :], value[PLACE.stop :].tolist(), strict=True)
+                zip(
+                    self._history.prior.names[PLACE.stop :],
+                    value[PLACE.stop :].tolist(),
+                    strict=True,
+                )
             ),
         )
 
     def _assess(
         self, estimate: Estimate, likelihood: Likelihood, points: Array, best: Array
     ) -> Estimate:
-        observations, value = self._history.observations, self._prior.to_values(best)
+        observations, value = self._history.observations, self._history.prior.to_values(best)
         if not self._idealised:
             extra = model_error.position_covariance(observations, estimate.position)
             estimate = replace(estimate, covariance=estimate.covariance + extra)
         evidence = likelihood.evidence(
-            self._prior.to_values(np.vstack([best, points[:: len(points) // 8]]))
+            self._history.prior.to_values(np.vstack([best, points[:: len(points) // 8]]))
         )
         limits = self._exposure.limits(observations.threshold)
         cell_limits = detection.limit_map(limits)

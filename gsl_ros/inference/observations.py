@@ -1,22 +1,26 @@
 """Observations: blocks cleaned of background and sensor response, and weighted by what they add."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from gsl_ros.arrays import Array
 from gsl_ros.sensing import sensor_state
 from gsl_ros.sensing.background import background, sensor_labels
+from gsl_ros.sensing.blocks import LAGS_S
 from gsl_ros.settings import Settings
 
-CLEAR_SIGMAS = 5.0
+CLEAR_SIGMAS = 4.0
 CLEAR_FRACTION_OF_BACKGROUND = 0.08
-FLOOR_OF_THRESHOLD = 0.6
+FLOOR_OF_THRESHOLD = 0.7
 TRACK_FLOOR_OF_PEAK = 0.01
 POST_FLOOR_OF_PEAK = 0.05
 TRACK_WEIGHT = 0.8
+UNSEEN_MEANDER_WEIGHT = 0.5
 POST_CORRELATION_S = 120.0
 LIGHT_WIND_M_S = 0.8
+STRIDE_M_S = 2.0  # above this speed, readings decorrelate by distance rather than by time
 CROWD = 12.0
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -39,17 +43,20 @@ class Observations:
     """Errors count as relative above this excess, and as absolute below it."""
     response_s: float
     stuck: Array
+    dropout_rate: float = 0.0
+    meander_unseen: bool = False
+    """Quick readings come with a mean wind only, so the plume wanders unobserved."""
 
     def __len__(self) -> int:
         return len(self.blocks)
 
-    @property
+    @cached_property
     def activity(self) -> Array:
         """From 0 for a blank reading to 1 for one far above the floor."""
         positive = np.maximum(self.excess, 0)
         return (positive / (positive + self.floor)) ** 2
 
-    @property
+    @cached_property
     def hits(self) -> Array:
         """Which are clearly above background."""
         return (self.excess > self.threshold) & ~self.stuck
@@ -98,9 +105,7 @@ def observe(blocks: Array, settings: Settings) -> Observations:
     censored = sensor_state.saturated(blocks, ceiling, clear)
     response_s = settings.sensor_response_s
     if response_s is None:
-        response_s = sensor_state.response_time(
-            excess, slope, excess > 2 * max(CLEAR_SIGMAS * noise, least)
-        )
+        response_s = sensor_state.response_time(excess, slope, 3 * max(CLEAR_SIGMAS * noise, least))
     excess = excess + response_s * slope
     if not clear.all():
         noise = float(np.hypot(noise, response_s * 1.48 * np.median(np.abs(slope[~clear]))))
@@ -110,8 +115,23 @@ def observe(blocks: Array, settings: Settings) -> Observations:
     peak = strong[int(0.9 * (len(strong) - 1))] if len(strong) else 0.0
     share = TRACK_FLOOR_OF_PEAK if blocks["on_track"].any() else POST_FLOOR_OF_PEAK
     floor = float(np.hypot(FLOOR_OF_THRESHOLD * threshold, share * peak))
-    weight = _independence(blocks) * ~stuck
-    return Observations(blocks, excess, base, weight, censored, threshold, floor, response_s, stuck)
+    dropouts = sensor_state.dropout_rate(excess[blocks["on_track"]], threshold)
+    winds = blocks["wind"][blocks["on_track"]]
+    unseen = len(winds) > 1 and bool(np.mean(np.abs(np.diff(winds, axis=0)) < 1e-9) > 0.8)
+    weight = _independence(blocks, UNSEEN_MEANDER_WEIGHT if unseen else TRACK_WEIGHT) * ~stuck
+    return Observations(
+        blocks,
+        excess,
+        base,
+        weight,
+        censored,
+        threshold,
+        floor,
+        response_s,
+        stuck,
+        dropouts,
+        unseen,
+    )
 
 
 def _alive(blocks: Array, labels: Array, stuck: Array) -> tuple[Array, float]:
@@ -119,13 +139,14 @@ def _alive(blocks: Array, labels: Array, stuck: Array) -> tuple[Array, float]:
     return np.interp(np.arange(len(blocks)), np.flatnonzero(~stuck), base), noise
 
 
-def _independence(blocks: Array) -> Array:
+def _independence(blocks: Array, track_weight: float) -> Array:
     """Readings count for less when close in time, in light wind, or repeated in one place and wind."""
     u, v = blocks["wind"].T
     speed2 = u * u + v * v
+    strides = np.hypot(*blocks["track"][:, 3].T) / (LAGS_S[3] * STRIDE_M_S)
     weight = np.where(
         blocks["on_track"],
-        np.minimum(TRACK_WEIGHT * blocks["duration_s"], 1),
+        np.minimum(track_weight * np.maximum(blocks["duration_s"], strides), 1),
         np.minimum(blocks["duration_s"] / POST_CORRELATION_S, 1),
     ) * (speed2 / (speed2 + LIGHT_WIND_M_S**2))
     x, y, z = np.floor(blocks["position"] / (2.0, 2.0, 1.0)).astype(np.int64).T

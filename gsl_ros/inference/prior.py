@@ -1,6 +1,7 @@
 """Independent priors over named unknowns, in the coordinates that the sampler moves in."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -12,7 +13,12 @@ from gsl_ros.dispersion.interface import Parameter
 class Prior:
     """A point's coordinate is the value itself, or its logarithm where the parameter says so."""
 
-    def __init__(self, parameters: Sequence[Parameter]) -> None:
+    def __init__(self, parameters: Sequence[Parameter], meander_unseen: bool = False) -> None:
+        if meander_unseen:
+            parameters = [
+                replace(p, centre=wide[0], spread=wide[1]) if (wide := p.unseen_meander) else p
+                for p in parameters
+            ]
         self.names = tuple(p.name for p in parameters)
         self._log = np.array([p.log for p in parameters])
         self.low = self.to_points(np.array([p.low for p in parameters], float))

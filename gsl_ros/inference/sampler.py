@@ -24,7 +24,7 @@ class Sampler:
     def __init__(self, prior: Prior, count: int, random: np.random.Generator) -> None:
         self.points = prior.draw(count, random)
         self.power = 0.0
-        self._prior, self._random = prior, random
+        self.prior, self._random = prior, random
         self._scores = np.zeros(count)
         self._gains = np.zeros(count)
         self._reach = np.array([0.5, 0.3])  # of the two kinds of move
@@ -34,7 +34,7 @@ class Sampler:
     ) -> int:
         """Move towards `likelihood`, and say how many moves of all particles that took."""
         held = self.power * self._scores
-        self._scores, self._gains = likelihood.evaluate(self._prior.to_values(self.points))
+        self._scores, self._gains = likelihood.evaluate(self.prior.to_values(self.points))
         moves = settled = 0
         while moves < most_moves and settled < least_moves:
             arrived = self._reweight(held, likelihood.sharpness(self._scores.max()))
@@ -61,7 +61,7 @@ class Sampler:
         return rung == 0
 
     def _move(self, likelihood: Likelihood) -> None:
-        prior, random, count = self._prior, self._random, len(self.points)
+        prior, random, count = self.prior, self._random, len(self.points)
         states = self.points.copy()
         states[:, RATE] += self._gains
         kinds = random.choice(3, count, p=(0.55, 0.35, 0.1))

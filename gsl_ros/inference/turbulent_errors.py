@@ -23,6 +23,9 @@ from gsl_ros.inference.observations import Observations
 from gsl_ros.settings import Settings
 
 TAIL = 1.0
+MEAN_TAIL = 6.0
+BLANK_TAIL = 20.0
+DROPOUT_SOFTENING = 25.0
 PRIOR_COUNT = 6.0
 PRIOR_MISFIT = 0.2  # mean deviance of a scatter of about 60%
 MOST_INDEPENDENT = 150.0
@@ -34,6 +37,9 @@ class TurbulentErrors(Likelihood):
     def __init__(self, model: DispersionModel, observations: Observations) -> None:
         super().__init__(model, observations)
         self._path = air_path.AirPath(observations.blocks)
+        tail = MEAN_TAIL if observations.meander_unseen else TAIL
+        blank_tail = 1 / (1 / min(tail, BLANK_TAIL) + DROPOUT_SOFTENING * observations.dropout_rate)
+        self._tail = np.where(observations.hits, tail, blank_tail).astype(np.float32)
         self._per_floor = 1 / observations.floor
         self._seen = np.maximum(1 + observations.excess * self._per_floor, 0.3).astype(np.float32)
         self._weight = observations.weight.astype(np.float32)
@@ -70,7 +76,7 @@ class TurbulentErrors(Likelihood):
     def slope(self, expected: Array) -> Array:
         ratio = self._ratio(expected[None])[0]
         deviance_slope = (1 - ratio) / (expected + self.observations.floor)
-        damping = np.exp(-self._misfit(ratio) / TAIL)
+        damping = np.exp(-self._misfit(ratio) / self._tail)
         return -self._weight * damping * deviance_slope
 
     def _ratio(self, expected: Array) -> Array:
@@ -79,6 +85,6 @@ class TurbulentErrors(Likelihood):
             ratio[:, self._censored] = np.maximum(ratio[:, self._censored], 1)
         return ratio
 
-    @staticmethod
-    def _misfit(ratio: Array) -> Array:
-        return TAIL * np.log((ratio - np.log(ratio) + (TAIL - 1)) * (1 / TAIL))
+    def _misfit(self, ratio: Array) -> Array:
+        tail = self._tail
+        return tail * np.log((ratio - np.log(ratio) + (tail - 1)) * (1 / tail))

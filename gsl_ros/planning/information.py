@@ -99,9 +99,8 @@ class InformationPlanner:
             if len(unseen)
             else 0
         )
-        if count := gaps * GROUP_SIZE:
-            leaks[:count] = self._leaks[
-                random.choice(unseen, count), random.integers(detection.TRIALS, size=count)
-            ]
+        gaps = min(gaps, GROUPS // 4 if estimate.status == "no_source" else GROUPS * 3 // 4)
+        if count := gaps * GROUP_SIZE:  # low leaks are the last to be ruled out
+            leaks[:count] = self._leaks[random.choice(unseen, count), random.integers(1, 3, count)]
             rates[:count] = least
         return leaks, rates, gaps

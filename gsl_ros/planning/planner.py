@@ -11,7 +11,7 @@ from gsl_ros.inference.posterior import Posterior
 from gsl_ros.planning.fence import Fence
 from gsl_ros.planning.hover_and_sample import HoverAndSample
 from gsl_ros.planning.information import InformationPlanner
-from gsl_ros.planning.stopping import stop_reason
+from gsl_ros.planning.stopping import StoppingRule
 from gsl_ros.planning.sweep import Sweep
 from gsl_ros.planning.waypoint import Waypoint
 from gsl_ros.settings import Settings
@@ -27,7 +27,7 @@ class Planner:
 
     def __init__(self, settings: Settings) -> None:
         self.stop_reason: str | None = None
-        self._settings = settings
+        self._stopping = StoppingRule(settings)
         fence = Fence(settings)
         self._strategy: Strategy
         if settings.planner == "sweep":
@@ -41,7 +41,7 @@ class Planner:
         self, posterior: Posterior, estimate: Estimate, position: Any
     ) -> Waypoint | None:
         """Where to fly from `position`; None once the search is over, and `stop_reason` says why."""
-        self.stop_reason = self.stop_reason or stop_reason(self._settings, posterior, estimate)
+        self.stop_reason = self.stop_reason or self._stopping.reason(posterior, estimate)
         if self.stop_reason:
             return None
         return self._strategy.next_waypoint(posterior, estimate, np.asarray(position, float))

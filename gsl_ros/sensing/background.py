@@ -12,13 +12,14 @@ TRACK_STRETCH = 150  # blocks over which a moving sensor's background is taken a
 POST_STRETCH = 40
 LEAST_POST_READINGS = 8
 LEAST_POSTS = 4
+FEW_BLOCKS = 8  # the noise is overstated while it rests on about this few
 SENSOR_MISMATCH = 0.35  # how far one sensor's background may lie above the lowest, as a fraction
 
 
 def low_cluster(values: Array, jitter: float = 0.0) -> tuple[float, float]:
     """Centre and spread of the lowest cluster of `values`, grown from below.
 
-    `jitter` is a known least spread.
+    `jitter` is a known least spread. The spread is taken on the low side, which gas cannot reach.
     """
     ordered = np.sort(values)
     count = max(len(ordered) // 5, min(len(ordered), 3))
@@ -42,9 +43,8 @@ def background(blocks: Array, labels: Array) -> tuple[Array, float]:
     """The background under each block, and the standard deviation of a block about it."""
     values = blocks["value"]
     low = values <= np.partition(values, len(values) // 3)[len(values) // 3]
-    jitter = 0.5 * float(
-        np.median(np.abs(blocks["slope"] * np.minimum(blocks["duration_s"], 3))[low])
-    )
+    steps = np.sort(np.abs(blocks["slope"] * np.minimum(blocks["duration_s"], 3))[low])
+    jitter = max(float(np.median(blocks["jitter"][low])), 0.8 * steps[len(steps) // 4])
     level, spread = low_cluster(values, jitter)
     baseline = np.full(len(values), level)
     if np.isfinite(blocks["duration_s"]).all():
@@ -57,7 +57,11 @@ def background(blocks: Array, labels: Array) -> tuple[Array, float]:
     if labels.max() + 1 >= LEAST_POSTS:
         baseline += _common_rise(blocks["time_s"], values - baseline)
     offset, noise = low_cluster(values - baseline, jitter)
-    return baseline + offset, noise
+    excess = values - baseline - offset
+    for _ in range(2):  # noise that is cut off at zero is wider above than below
+        above = excess[(excess >= 0) & (excess <= 4 * noise)]
+        noise = max(noise, float(np.sqrt(np.mean(above**2)))) if len(above) else noise
+    return baseline + offset, noise * (1 + FEW_BLOCKS / len(values))
 
 
 def _common_rise(times: Array, excess: Array) -> Array:

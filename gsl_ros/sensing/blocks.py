@@ -23,6 +23,7 @@ TRACK_LAGS = 9
 QUICK_S = 3.0  # readings further apart than this say nothing of lag or of the gas's journey
 FASTEST_SENSOR_M_S = 40.0
 WIND_HOLD_S = 10.0
+SLOPE_SMOOTHING_S = 0.2
 
 BLOCK = np.dtype(
     [
@@ -35,9 +36,9 @@ BLOCK = np.dtype(
         ("value", "f8"),  # mean reading, g/m³
         ("peak", "f8"),
         ("slope", "f8"),  # change of the reading across the block, per second; 0 off a track
+        ("jitter", "f8"),  # standard error of `value`, from the scatter within the block
         ("flat_s", "f8"),  # how long the reading had not changed at all
         ("on_track", "?"),  # from one sensor, read quickly; otherwise from fixed posts
-        ("wind_measured", "?"),
         ("track", "f4", (TRACK_LAGS, 2)),  # offsets from `position`, LAGS_S before mid-block
         ("wind_run", "f4", (len(LAGS_S), 2)),  # how far the air moved over each of the last LAGS_S
     ]
@@ -92,7 +93,7 @@ class BlockMaker:
         interval = float(np.median(steps[steps > 0])) if steps.any() else np.inf
         moves = np.linalg.norm(np.diff(known["position"], axis=0), axis=1)
         on_track = interval <= QUICK_S and np.mean(moves <= FASTEST_SENSOR_M_S * steps[1:]) > 0.7
-        wind, measured = self._fill_wind(times, known["wind"])
+        wind = self._fill_wind(times, known["wind"])
         slot = np.ceil((times[new] - self._start_s) / BLOCK_S - 1e-4)
         if on_track:
             order, starts = np.arange(len(slot)), np.flatnonzero(np.diff(slot, prepend=-1))
@@ -117,14 +118,17 @@ class BlockMaker:
         blocks["duration_s"], blocks["on_track"] = max(interval, BLOCK_S), on_track
         blocks["position"], blocks["wind"] = mean(known["position"]), mean(wind)
         blocks["value"], blocks["peak"] = mean(values), np.maximum.reduceat(values[order], starts)
-        blocks["wind_measured"] = measured[last]
+        variance = (mean((values - values[0]) ** 2) - (blocks["value"] - values[0]) ** 2).clip(0)
+        blocks["jitter"] = np.sqrt(variance / np.maximum(sizes - 1, 1)) * (sizes > 1)
         blocks["wind_run"] = blocks["wind"][:, None] * LAGS_S[:, None]
         if interval <= QUICK_S and np.isfinite(wind).all():
             blocks["wind_run"] = _wind_run(times, steps, wind, times[last])
         if on_track:
             before = np.maximum(first - 1, 0)
             span = np.maximum(times[last] - times[before], interval)
-            blocks["slope"] = (values[last] - values[before]) / span
+            width = max(round(SLOPE_SMOOTHING_S / interval), 1)
+            smooth = np.convolve(np.pad(values, (width - 1, 0), "edge"), np.ones(width), "valid")
+            blocks["slope"] = (smooth[last] - smooth[before]) / (width * span)
             blocks["flat_s"] = self._flat_time(times, values)[last]
             then = mean(times - times[0])[:, None] - LAGS_S[:TRACK_LAGS]
             for axis in (0, 1):
@@ -132,15 +136,15 @@ class BlockMaker:
                 blocks["track"][..., axis] = track - blocks["position"][:, axis, None]
         return blocks[np.isfinite(blocks["wind"][:, 0])]
 
-    def _fill_wind(self, times: Array, wind: Array) -> tuple[Array, Array]:
+    def _fill_wind(self, times: Array, wind: Array) -> Array:
         """Hold a measured wind briefly, then fall back on the setting, or else go on holding."""
         present = np.isfinite(wind[:, 0])
         if present.all():
-            return wind, present
+            return wind
         latest = np.maximum.accumulate(np.where(present, np.arange(len(wind)), present.argmax()))
         fresh = present[latest] & (np.abs(times - times[latest]) <= WIND_HOLD_S)
         stale = wind[latest] if np.isnan(self._default_wind[0]) else self._default_wind
-        return np.where(fresh[:, None], wind[latest], stale), fresh
+        return np.where(fresh[:, None], wind[latest], stale)
 
     def _flat_time(self, times: Array, values: Array) -> Array:
         changes = np.where(np.diff(values, prepend=values[0]) != 0, times, -np.inf)

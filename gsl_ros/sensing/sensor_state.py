@@ -7,17 +7,25 @@ from gsl_ros.arrays import Array
 STUCK_S = 20.0
 
 
-def response_time(excess: Array, slope: Array, clear: Array) -> float:
+def response_time(excess: Array, slope: Array, level: float) -> float:
     """The time constant τ of a first-order sensor, from its steepest decays.
 
     The air holds excess + τ·slope, which cannot be negative. So τ ≤ excess / −slope, with equality
-    whenever the sensor is in clean air just after a whiff. `clear` marks blocks well above noise.
+    whenever the sensor is in clean air just after a whiff. Only decays from above `level` count.
     """
-    falling = clear & (slope < 0)
+    falling = (excess - slope > level) & (slope < -0.1 * excess) & (slope < 0)
     if not falling.any():
         return 0.0
-    bounds = np.sort(excess[falling] / -slope[falling])
+    bounds = np.sort(excess[falling].clip(0) / -slope[falling])
     return float(min(bounds[len(bounds) // 7], 0.5 + 0.25 * len(bounds), 20.0))
+
+
+def dropout_rate(excess: Array, threshold: float) -> float:
+    """How often a reading is blank although those before and after it show plenty of gas."""
+    around = np.minimum(excess[:-2], excess[2:])
+    inside = around > 3 * threshold
+    blank = excess[1:-1] < 0.02 * around
+    return float((blank & inside).sum() / (inside.sum() + 2))
 
 
 def saturated(blocks: Array, ceiling: float | None, clear: Array) -> Array:
