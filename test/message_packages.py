@@ -60,7 +60,7 @@ def _build(name):
         if (home / "built").exists():
             return home / "install"
         if not (shutil.which("cmake") and shutil.which("c++")):
-            pytest.skip(f"building {name} needs CMake and a C++ compiler")
+            pytest.skip(f"building {name} needs CMake and a C++ compiler", allow_module_level=True)
         (home / "package.xml").write_text(MANIFEST.format(name=name))
         (home / "CMakeLists.txt").write_text(RECIPE.format(name=name))
         for message, fields in PACKAGES[name].items():

@@ -6,6 +6,9 @@ frame is from it. Both frames are east-north-up, so they differ by an offset alo
 
 Heights are above the ground. With MAVROS that is the pose's z when the vehicle was last disarmed.
 A ground robot's pose is taken to be `altitude` above it. Otherwise z is the height.
+
+An aircraft whose pose jumps in flight has not moved, so the offset jumps with it; fixes then
+correct its horizontal part.
 """
 
 import math
@@ -16,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from gsl_ros.arrays import Array
+from gsl_ros.flight.jump import jump_between
 from gsl_ros.logs.geodesy import LocalFrame
 from gsl_ros.settings import Settings
 
@@ -25,8 +29,8 @@ MOVED_M = 2.0
 """Fixes that are further than this from where the offset puts them show a new local origin."""
 STEADY_M = 0.5
 LEVEL_M = 0.05
+FASTEST_M_S = 20.0
 PAIRED_S = 0.5
-HEARTBEAT_LAG_S = 1.5
 RESTART_S = 2.0
 """After a gap this long in the poses, the autopilot may have restarted."""
 
@@ -53,12 +57,12 @@ class SiteFrame:
         self._offset = tuple(known[:2]) if known else None if origin and unplaced else (0.0, 0.0)
         self._measuring = self._offset is None or (self._follows and not known)
         self._finds_ground = ground_level_m is None and vehicle in ("mavros", "nav2")
-        self._ground = (known and known[2]) if self._finds_ground else ground_level_m or 0.0
+        self._ground = known[2] if known else None if self._finds_ground else ground_level_m or 0.0
         self._pose_height = settings.altitude if vehicle == "nav2" else 0.0
         self._armed: bool | None = None
-        self._poses: deque[tuple[float, float, float]] = deque(maxlen=100)
+        self._poses: deque[tuple[float, Array]] = deque(maxlen=100)
         self._measured: deque[tuple[float, float]] = deque(maxlen=FIXES)
-        self._heights: deque[tuple[float, float]] = deque(maxlen=1000)
+        self._height: float | None = None  # the pose's z, if one came since the last heartbeat
         self._doubted = False
 
     @property
@@ -96,28 +100,34 @@ class SiteFrame:
         return {"origin": self.origin and list(self.origin), "offset": offset}
 
     def see_armed(self, armed: bool) -> None:
-        self._armed = armed
+        """Take a heartbeat. Only one that says disarmed shows that the vehicle is on the ground."""
+        self._armed, z, self._height = armed, self._height, None
+        grounded = self._finds_ground and not armed
+        if grounded and z is not None and (self._ground is None or abs(z - self._ground) > LEVEL_M):
+            self._ground = z
 
     def see_pose(self, time_s: float, position: Any) -> None:
         """Take a position (x, y, z) in the vehicle's own frame."""
-        x, y, z = map(float, position)
-        if not math.isfinite(time_s + x + y + z):
+        position = np.array(position, float)
+        if not math.isfinite(time_s + position.sum()):
             return
-        if self._finds_ground:
-            self._see_height(time_s, z - self._pose_height)
-        if self._poses and abs(time_s - self._poses[-1][0]) > RESTART_S:
-            self._poses.clear()
-            if self._fused:
-                self._measured.clear()
-                self._measuring = True
-        self._poses.append((time_s, x, y))
+        self._height = float(position[2])
+        if self._finds_ground and self._ground is None and not self._fused:
+            self._ground = self._height - self._pose_height
+        if self._poses:
+            then, before = self._poses[-1]
+            if abs(time_s - then) > RESTART_S:
+                self._measure_again()
+            elif self._armed:
+                self._shift(jump_between(before, position, abs(time_s - then), FASTEST_M_S))
+        self._poses.append((time_s, position))
 
     def see_fix(self, time_s: float, latitude: float, longitude: float) -> None:
         """Take a fix. NaN, and the 0, 0 of a receiver that has none, are ignored."""
         real = abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude or longitude)
         if not (real and self._poses):
             return
-        then, x, y = min(self._poses, key=lambda pose: abs(pose[0] - time_s))
+        then, (x, y, _) = min(self._poses, key=lambda pose: abs(pose[0] - time_s))
         if not abs(then - time_s) <= PAIRED_S:
             return
         if self._map is None:
@@ -127,24 +137,23 @@ class SiteFrame:
             self._measured.append((x - east, y - north))
             self._settle()
 
-    def _see_height(self, time_s: float, z: float) -> None:
-        """News of arming can lag by a heartbeat, so a height counts once it is that old."""
-        if not self._fused:
-            self._ground = z if self._ground is None else self._ground
-        elif self._armed is False:
-            heights = self._heights
-            heights.append((time_s, z))
-            while len(heights) > 1 and not 0 <= time_s - heights[0][0] <= HEARTBEAT_LAG_S:
-                heights.popleft()
-            if self._ground is None or abs(heights[0][1] - self._ground) > LEVEL_M:
-                self._ground = heights[0][1]
-        else:
-            self._heights.clear()
+    def _shift(self, jump: Array) -> None:
+        if jump[2] and self._ground is not None:
+            self._ground += float(jump[2])
+        if jump[:2].any() and self._offset is not None:
+            self._offset = tuple((self._offset + jump[:2]).tolist())
+            self._measure_again()
+
+    def _measure_again(self) -> None:
+        self._poses.clear()
+        if self._fused:
+            self._measured.clear()
+            self._measuring = True
 
     def _settle(self) -> None:
         measured = np.array(self._measured)
         moved = np.linalg.norm(measured - (self._offset or np.nan), axis=1) > MOVED_M
-        self._doubted = self._fused and bool(moved[-1])
+        self._doubted = (self._fused or self._measuring) and bool(moved[-1])
         if len(measured) < FIXES:
             return
         median = np.median(measured, axis=0)

@@ -11,16 +11,16 @@ import numpy as np
 
 from gsl_ros.arrays import Array
 from gsl_ros.errors import InputError
+from gsl_ros.flight.jump import jump_between
 from gsl_ros.flight.settings import FlightSettings
 from gsl_ros.planning.fence import Fence
 from gsl_ros.settings import Settings
 
 SUBJECTS = ("pose", "ingest", "gas", "wind", "frame", "planner", "fence", "battery", "budget")
-JUMP_M = 1.0
-"""A pose has jumped when it is this much further on than the vehicle can have flown."""
 RETURN_M = 3.0
 """From further outside the allowed region than this, the pilot must bring the vehicle back."""
 CEILING_M = 120.0
+FORGET_BATTERY_S = 10.0
 
 
 class Supervisor:
@@ -41,7 +41,7 @@ class Supervisor:
         self.planner: Mapping[str, Any] = {}
         self._heard = dict.fromkeys(("pose", "ingest", "planner"), -math.inf)
         self._stamp_s = math.nan
-        self._charges: dict[str, float] = {}
+        self._charges: dict[str, tuple[float, float]] = {}
         self._origin: Any = settings.origin
         self._fence_fault = self._place_fence()
 
@@ -52,9 +52,10 @@ class Supervisor:
         before, self.position = self.position, np.array(position, float)
         waited = max(now - self._heard["pose"], stamp_s - self._stamp_s)
         self._heard["pose"], self._stamp_s, self.yaw = now, stamp_s, yaw
-        fastest = 1 + 2 * max(self._settings.speed_m_s, self._flight.climb_speed_m_s)
-        moved = 0.0 if before is None else math.dist(before, position)
-        return moved if moved > JUMP_M + fastest * min(waited, self._flight.stale_pose_s) else 0.0
+        if before is None:
+            return 0.0
+        period_s, fastest = min(waited, self._flight.stale_pose_s), 1 + 2 * self._settings.speed_m_s
+        return math.hypot(*jump_between(before, self.position, period_s, fastest))
 
     def see_ingest(self, now: float, report: Mapping[str, Any]) -> None:
         self._heard["ingest"], self.ingest = now, report
@@ -67,10 +68,11 @@ class Supervisor:
     def see_planner(self, now: float, report: Mapping[str, Any]) -> None:
         self._heard["planner"], self.planner = now, report
 
-    def see_battery(self, which: str, charge: float) -> None:
+    def see_battery(self, now: float, which: str, charge: float) -> None:
         """Take a battery's charge as a fraction. An unknown one is negative or NaN."""
         if charge >= 0:
-            self._charges[which] = charge
+            recent = {n: c for n, c in self._charges.items() if now - c[1] < FORGET_BATTERY_S}
+            self._charges = recent | {which: (charge, now)}
 
     def pose_is_fresh(self, now: float) -> bool:
         return now - self._heard["pose"] <= self._flight.stale_pose_s
@@ -95,7 +97,7 @@ class Supervisor:
             found["planner"] = "the planner is silent"
         if fault := self._fence_fault or self._place_fault():
             found["fence"] = fault
-        if min(self._charges.values(), default=1.0) < self._flight.min_battery:
+        if any(charge < self._flight.min_battery for charge, _ in self._charges.values()):
             found["battery"] = f"the battery is below {self._flight.min_battery:.0%}"
         if max(self.flown_s, self.planner.get("elapsed_s", 0)) >= self._settings.max_time_s:
             found["budget"] = f"the time budget of {self._settings.max_time_s:g} s is spent"

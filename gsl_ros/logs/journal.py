@@ -200,6 +200,7 @@ class Journal:
         self._unwritten += payload
 
     def _flush(self) -> None:
+        assert not self._closing.is_set(), "the journal is closed"
         try:
             if self._file is None:
                 self._file = _open_alone(self.path)

@@ -44,6 +44,7 @@ class SetpointStreamer(GslNode):
             vehicle, self.settings, flight, self.run.arrival_radius_m
         )
         self._simulated = bool(self.get_parameter("use_sim_time").value)
+        self._clock_s = self._rewound_s = 0.0
         self._shown: tuple[float, Any] = (-math.inf, None)
         self._headless = False
         self._link: MavrosLink | Nav2Link | None = None
@@ -66,7 +67,11 @@ class SetpointStreamer(GslNode):
             self._link.close()
 
     def _now(self) -> float:
-        return self.get_clock().now().nanoseconds / 1e9 if self._simulated else time.monotonic()
+        if not self._simulated:
+            return time.monotonic()
+        before, self._clock_s = self._clock_s, self.get_clock().now().nanoseconds / 1e9
+        self._rewound_s += max(before - self._clock_s, 0)  # a simulator may restart
+        return self._clock_s + self._rewound_s
 
     def _on_pose(self, row: Row) -> None:
         self._headless = self.run.vehicle == "mavros" and not math.isfinite(row[4])
@@ -74,7 +79,7 @@ class SetpointStreamer(GslNode):
             self._streamer.see_pose(self._now(), row[0], row[1:4], row[4])
 
     def _on_battery(self, battery: BatteryState) -> None:
-        self._streamer.watch.see_battery(battery.location, charge_of(battery))
+        self._streamer.watch.see_battery(self._now(), battery.location, charge_of(battery))
 
     def _on_start(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = self._streamer.start(self._now())

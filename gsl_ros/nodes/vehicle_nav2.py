@@ -8,7 +8,6 @@ from action_msgs.msg import GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
 from geometry_msgs.msg import PoseStamped
 
-from gsl_ros.arrays import Array
 from gsl_ros.flight.streamer import Command, Streamer
 from gsl_ros.nodes import qos
 from gsl_ros.nodes.base import GslNode
@@ -27,7 +26,7 @@ class Nav2Link:
 
     def __init__(self, node: GslNode, streamer: Streamer, now: Callable[[], float]) -> None:
         self._node, self._streamer, self._now = node, streamer, now
-        self._goal: Array | None = None
+        self._goal: tuple[Any, ...] | None = None
         self._sent: list[float] = []  # when goals were sent that Nav2 has yet to list
         self._listed: set[bytes] = set()
         self._ours: bytes | None = None
@@ -37,10 +36,11 @@ class Nav2Link:
 
     def send(self, command: Command) -> None:
         goal, here = command.target, self._streamer.watch.position
+        number = self._streamer.watch.planner.get("waypoint_number")  # a new one is a new try
         if goal is None or here is None:
             self.close()
-        elif self._goal is None or (goal != self._goal).any():
-            self._goal, self._ours = goal, None
+        elif self._goal != (*goal, number):
+            self._goal, self._ours = (*goal, number), None
             self._sent.append(self._now())
             heading = math.atan2(goal[1] - here[1], goal[0] - here[0])
             place = (goal[0], goal[1], here[2])

@@ -23,6 +23,8 @@ STRAY_M = 1.0
 MAX_RANGE_M = 20_000.0
 """How far from the origin a vertex in latitude and longitude may be."""
 _SMALLEST_M2 = 0.01
+_MOST_VERTICES = 800
+_COARSEST_M = 0.64
 
 
 def _polygon(name: str, numbers: tuple[float, ...], settings: Settings, latlon: bool) -> Any:
@@ -61,6 +63,21 @@ def _to_local(name: str, vertices: Array, settings: Settings) -> Array:
     )
 
 
+def _grown(keep_outs: list[Any], margin_m: float) -> Any:
+    """Covers all within the margin of any keep-out, with few enough corners for a quick route."""
+    shapes, tolerance_m = keep_outs, 0.0
+    while shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES:
+        tolerance_m = 2 * tolerance_m or 0.02
+        if tolerance_m > _COARSEST_M:
+            raise InputError(
+                f"the keep-outs need over {_MOST_VERTICES} vertices in all; draw them more simply"
+            )
+        shapes = shapely.simplify(keep_outs, tolerance_m)
+    # Cut mitres lie outside the round margin, and add only two vertices to a corner.
+    reach_m = margin_m + tolerance_m
+    return shapely.union_all(shapely.buffer(shapes, reach_m, join_style="mitre", mitre_limit=1.02))
+
+
 def _pairs(points: Any) -> Array:
     return np.atleast_2d(np.asarray(points, float))[:, :2]
 
@@ -82,10 +99,9 @@ class Fence:
             for number, numbers in enumerate(settings.keep_out, 1)
         ]
         self._margin = max(settings.keep_out_margin_m, 1e-3)
-        self._kept_out = shapely.union_all(self.keep_outs)
-        # Cut mitres lie outside the round margin, and add only two vertices to a corner.
-        margins = self._kept_out.buffer(self._margin, join_style="mitre", mitre_limit=1.02)
-        self.region = outline.difference(margins) if self.keep_outs else outline
+        self.region = (
+            outline.difference(_grown(self.keep_outs, self._margin)) if self.keep_outs else outline
+        )
         """The allowed region as a shapely geometry, in local metres."""
         if self.region.area < _SMALLEST_M2:
             raise InputError("the keep-outs and their margin leave nowhere to fly")
@@ -94,6 +110,7 @@ class Fence:
         self._low, self._high = np.array([x_min, y_min]), np.array([x_max, y_max])
         self._is_box = not self.keep_outs and outline.equals(outline.envelope)
         self._padded = self.region.buffer(ROUNDING_M, join_style="mitre")
+        self._kept_out = shapely.union_all(self.keep_outs)
         shapely.prepare([self._padded, self._kept_out])
 
     def contains(self, points: Any) -> Array:
@@ -128,9 +145,12 @@ class Fence:
         clear = shapely.covers(self._padded, _legs(entries, ends))
         strayed = clear & (starts != entries).any(axis=1)
         if self.keep_outs and strayed.any():
-            room = shapely.distance(self._kept_out, shapely.points(starts[strayed]))
-            passing = shapely.distance(self._kept_out, _legs(starts[strayed], ends[strayed]))
-            clear[strayed] = passing >= np.minimum(room, self._margin) - ROUNDING_M
+            room = shapely.length(
+                shapely.shortest_line(self._kept_out, shapely.points(starts[strayed]))
+            )
+            room = np.minimum(room, self._margin) - ROUNDING_M
+            legs = _legs(starts[strayed], ends[strayed])
+            clear[strayed] = (room <= 0) | ~shapely.dwithin(self._kept_out, legs, room)
         allowed[allowed] = clear
         return allowed
 

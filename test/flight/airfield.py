@@ -47,16 +47,18 @@ class Airfield:
         self.settings |= settings
         self.world = World(Settings.parse(SITE | {"speed_m_s": 10}), SimulationSettings.parse(LEAK))
         self.cut, self.script, self.charge, self.processes = set(), None, 0.9, {}
-        self.skew_s, self.gas_scale = 0, 1
+        self.skew_s, self.gas_scale, self.fastest = 0, 1, FASTEST
         self.reports = {n: graph.reports(n) for n in ("sensor_ingest", "planner")}
         self.streamer, self.diagnostics = {}, graph.diagnostics()
         self._answered_s = self._reported_s = -math.inf
         self._due = 0.0
+        self.arrivals_s = []
+        """When the middleware received each setpoint."""
         node, sensor = graph.node, qos_profile_sensor_data
         latched = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         through_mavros = vehicle == "mavros"
         topics = {
-            "clock": (Clock, "clock", qos.STREAM),
+            "clock": (Clock, "field_clock", qos.STREAM),
             "state": (State, "mavros/state", latched),
             "pose": (
                 PoseStamped,
@@ -74,7 +76,9 @@ class Airfield:
             "planner": (DiagnosticArray, report_topic("planner"), qos.LATCHED),
         }
         self.publishers = {name: node.create_publisher(*topic) for name, topic in topics.items()}
-        node.create_subscription(PoseStamped, "mavros/setpoint_position/local", self._obey, sensor)
+        node.create_subscription(
+            PoseStamped, "mavros/setpoint_position/local", self._obey, qos.SENSOR
+        )
         report = report_topic("setpoint_streamer")
         node.create_subscription(DiagnosticArray, report, self._hear, qos.LATCHED_QUEUE)
 
@@ -87,7 +91,9 @@ class Airfield:
                 own |= {} if self.script else {"stale_planner_s": 60}
             values = self.settings | own | settings
             names = [name] if isinstance(name, str) else name
-            self.processes[name] = self.graph.start(*names, remap={"/clock": "clock"}, **values)
+            self.processes[name] = self.graph.start(
+                *names, remap={"/clock": "field_clock"}, **values
+            )
         return self
 
     def kill(self, name):
@@ -143,11 +149,12 @@ class Airfield:
         flowing = self.streamer and not {"ingest", "planner"} & set(self.streamer["faults"])
         lag_s = self.autopilot.time_s - self.latest("planner").get("pose_time_s", 0)
         flowing = flowing and (self.script or (self.streamer["state"] != "holding" and lag_s < 9))
-        speed = FASTEST if flowing and not self.real_time else 1
+        speed = self.fastest if flowing and not self.real_time else 1
         self._due = max(self._due + STEP_S / speed, time.monotonic() - STEP_S / speed)
         while (left := self._due - time.monotonic()) > 0:
             self.graph.executor.spin_once(timeout_sec=left)
-        self.graph.wait(self._answered)
+        lost = time.monotonic() + 5  # as a best-effort message can be, until discovery is complete
+        self.graph.wait(lambda: self._answered() or time.monotonic() > lost)
 
     def _answered(self):
         now = self.autopilot.time_s
@@ -185,7 +192,8 @@ class Airfield:
             if name not in self.cut:
                 self.publishers[name].publish(messages[name])
 
-    def _obey(self, message):
+    def _obey(self, message, info):
+        self.arrivals_s.append(info["received_timestamp"] / 1e9)
         position, turn = message.pose.position, message.pose.orientation
         self.autopilot.receive((position.x, position.y, position.z), 2 * math.atan2(turn.z, turn.w))
         self._answered_s = stamp_of(message)

@@ -39,7 +39,7 @@ class Bench:
             streamer.see_ingest(now, dict(self.ingest))
         if "planner" not in self.cut:
             streamer.watch.see_planner(now, dict(self.planner))
-        streamer.watch.see_battery("id0", self.charge)
+        streamer.watch.see_battery(now, "id0", self.charge)
         self.command = streamer.tick(now)
         if self.command.target is not None:
             autopilot.receive(self.command.target, self.command.yaw)

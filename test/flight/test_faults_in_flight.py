@@ -6,19 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from airfield import MAP, Airfield
-from nodes_harness import Graph
 from stand_in_autopilot import Autopilot
 
 from gsl_ros.logs.journal import read_journal
 from gsl_ros.nodes.base import ERROR, OK
 
 FAR = [390, 3, 2]
-
-
-@pytest.fixture
-def graph(tmp_path):
-    with Graph(tmp_path) as graph:
-        yield graph
 
 
 def mid_leg(graph, kind="px4", **settings):
@@ -89,7 +82,7 @@ def test_each_fault_holds_the_vehicle_and_is_named(graph):
             assert graph.call("gsl/start").success
         flies_on(field)
 
-    where, autopilot.origin = autopilot.place, np.add(autopilot.origin, (6, -4, 0))
+    where, autopilot.origin = autopilot.place, np.add(autopilot.origin, (6, -4, -1.5))
     assert "jumped" in named(field, "pose")
     field.until(lambda: (field.latest("sensor_ingest")["offset"] or [0])[0] < -5)
     assert field.stands_still()
@@ -97,7 +90,7 @@ def test_each_fault_holds_the_vehicle_and_is_named(graph):
     field.until(lambda: list(field.streamer["faults"]) == ["pose"])
     assert graph.call("gsl/start").success
     flies_on(field)
-    assert autopilot.place[1] == pytest.approx(3, abs=0.3)
+    assert autopilot.place[1:] == pytest.approx((3, 2), abs=0.3)
 
     for service in ("gsl/pause", "gsl/reset"):
         assert graph.call(service).success

@@ -61,6 +61,19 @@ def test_the_way_back_never_crosses_a_keep_out_beyond_the_fence():
     assert len(fence.route((-20, 20), (20, 20))) == 1
 
 
+def test_finely_drawn_keep_outs_keep_their_whole_margin_and_jagged_ones_are_refused():
+    angles = np.linspace(0, 2 * np.pi, 400, endpoint=False)
+    ring = np.column_stack([np.cos(angles), np.sin(angles)])
+    centres = [(10, 10), (30, 10), (20, 30)]
+    fence = fence_of(keep_out=[4 * ring + centre for centre in centres])
+    assert shapely.get_num_coordinates(fence.region) < 500
+    assert not fence.contains(5.999 * ring + centres[0]).any()
+    assert fence.contains(6.2 * ring + centres[0]).all()
+    jagged = ring * (2 + 2 * (np.arange(400) % 2))[:, None]
+    with pytest.raises(InputError, match="more simply"):
+        fence_of(keep_out=[jagged + centre for centre in centres])
+
+
 def test_latitude_and_longitude():
     fence = fence_of(
         fence_coordinates="latlon",

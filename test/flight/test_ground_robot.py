@@ -10,7 +10,6 @@ from airfield import Airfield
 from action_msgs.msg import GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
 from geometry_msgs.msg import PoseStamped
-from nodes_harness import Graph
 from stand_in_autopilot import Autopilot
 
 from gsl_ros.nodes import qos
@@ -49,42 +48,41 @@ class Navigator:
         self.drive_to(*goal)
 
 
-def test_a_robot_is_led_round_a_keep_out_stopped_to_hold_and_yielded(tmp_path):
-    with Graph(tmp_path) as graph:
-        robot = Autopilot("ardupilot", origin=(0, 0, 0))
-        robot.armed = True
-        navigator = Navigator(graph.node, robot)
-        site = {"area": [0, 2000, 0, 40], "keep_out": ["10 -5, 14 -5, 14 10, 10 10"]}
-        field = Airfield(graph, robot, "nav2", altitude=0.5, speed_m_s=5, **site)
-        field.script = [20, 3, 0.5]
-        field.start("sensor_ingest", "setpoint_streamer").ready()
-        assert not navigator.goals
-        assert graph.call("gsl/start").success
-        field.until(lambda: robot.place[0] > 19 and robot.arrived)
-        assert navigator.goals[-1] == (20, 3)
-        assert 3 <= len(set(navigator.goals)) <= 5
-        assert np.max(robot.track, axis=0)[1] > 11
+def test_a_robot_is_led_round_a_keep_out_stopped_to_hold_and_yielded(graph):
+    robot = Autopilot("ardupilot", origin=(0, 0, 0))
+    robot.armed = True
+    navigator = Navigator(graph.node, robot)
+    site = {"area": [0, 2000, 0, 40], "keep_out": ["10 -5, 14 -5, 14 10, 10 10"]}
+    field = Airfield(graph, robot, "nav2", altitude=0.5, speed_m_s=5, **site)
+    field.script = [20, 3, 0.5]
+    field.start("sensor_ingest", "setpoint_streamer").ready()
+    assert not navigator.goals
+    assert graph.call("gsl/start").success
+    field.until(lambda: robot.place[0] > 19 and robot.arrived)
+    assert navigator.goals[-1] == (20, 3)
+    assert 3 <= len(set(navigator.goals)) <= 5
+    assert np.max(robot.track, axis=0)[1] > 11
 
-        def driving():
-            field.until(lambda: robot.target[0] == 1990)
-            field.run(1)
+    def driving():
+        field.until(lambda: robot.target[0] == 1990)
+        field.run(1)
 
-        field.script = [1990, 20, 0.5]
+    field.script = [1990, 20, 0.5]
+    driving()
+    field.cut = {"planner"}
+    field.until(lambda: robot.target[0] < 1990)
+    assert list(field.streamer["faults"]) == ["planner"]
+    field.cut = set()
+
+    for interfere, words in (
+        (lambda: navigator.drive_to(30, 30), "someone else"),
+        (navigator.cancel, "cancelled"),
+    ):
         driving()
-        field.cut = {"planner"}
-        field.until(lambda: robot.target[0] < 1990)
-        assert list(field.streamer["faults"]) == ["planner"]
-        field.cut = set()
-
-        for interfere, words in (
-            (lambda: navigator.drive_to(30, 30), "someone else"),
-            (navigator.cancel, "cancelled"),
-        ):
-            driving()
-            interfere()
-            wanted, sent = robot.target.copy(), len(navigator.goals)
-            field.until(lambda words=words: words in field.streamer["reason"])
-            field.run(4)
-            assert robot.target == pytest.approx(wanted)
-            assert len(navigator.goals) == sent
-            assert graph.call("gsl/start").success
+        interfere()
+        wanted, sent = robot.target.copy(), len(navigator.goals)
+        field.until(lambda words=words: words in field.streamer["reason"])
+        field.run(4)
+        assert robot.target == pytest.approx(wanted)
+        assert len(navigator.goals) == sent
+        assert graph.call("gsl/start").success

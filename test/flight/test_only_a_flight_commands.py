@@ -7,7 +7,7 @@ from airfield import SITE, Airfield
 # isort: split
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
-from nodes_harness import PIPELINE, Graph
+from nodes_harness import PIPELINE
 from rclpy.serialization import serialize_message
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
@@ -18,12 +18,6 @@ from gsl_ros.errors import InputError
 from gsl_ros.nodes.conversions import to_header, to_key_values, to_pose_stamped
 from gsl_ros.nodes.inputs import type_name_of
 from gsl_ros.nodes.lineup import line_up
-
-
-@pytest.fixture
-def graph(tmp_path):
-    with Graph(tmp_path) as graph:
-        yield graph
 
 
 def bag_of_a_flight(folder, namespace):
@@ -55,14 +49,13 @@ def test_a_playback_leaves_a_waiting_vehicle_alone(graph, vehicle):
     assert graph.call("gsl/start").success  # all that it lacks is a search to follow
     goals = graph.listen(PoseStamped, "goal_pose")
     values = SITE | {"vehicle": vehicle, "run_id": 7, "model": "isotropic", "wind": [3, 0]}
-    values |= {"max_time_s": 15, "real_time_factor": 0}
+    values |= {"max_time_s": 15, "real_time_factor": 10}
     source = "simulator"
     if vehicle == "replay":
         source, values["bag"] = "bag_player", bag_of_a_flight(graph.folder / "bag", graph.namespace)
     ended = graph.reports(source)
     graph.start(*PIPELINE, source, **values)
-    field.until(lambda: ended)
-    assert any(report["waypoint"] for report in field.reports["planner"])
+    field.until(lambda: ended and any(report["waypoint"] for report in field.reports["planner"]))
     assert {report["run"] for report in field.reports["planner"]} == {"playback-7"}
     assert "planner" in field.streamer["faults"]
     assert not (goals or field.autopilot.setpoints)

@@ -12,7 +12,6 @@ from airfield import SITE, Airfield
 
 # isort: split
 from geometry_msgs.msg import PoseStamped
-from nodes_harness import Graph
 from stand_in_autopilot import Autopilot
 
 from gsl_ros.cli.main import main
@@ -28,9 +27,8 @@ COMMAND = [sys.executable, "-c", "from gsl_ros.cli.main import main; raise Syste
 
 
 @pytest.fixture
-def field(tmp_path):
-    with Graph(tmp_path) as graph:
-        yield Airfield(graph, Autopilot("px4"), real_time=True, model="isotropic")
+def field(graph):
+    return Airfield(graph, Autopilot("px4"), real_time=True, model="isotropic")
 
 
 def check(field, *options, **settings):

@@ -75,15 +75,24 @@ def test_a_small_move_over_a_restart_of_the_autopilot_is_followed():
 
 def test_the_ground_is_where_the_aircraft_took_off_even_if_news_of_arming_is_late():
     frame = SiteFrame("mavros", Settings(), None, {})
+    frame.see_pose(0, (0, 0, -3))
     frame.see_armed(False)
-    for time_s in np.arange(0, 5, 0.1):
-        frame.see_pose(time_s, (0, 0, -3 + max(time_s - 4, 0)))
+    for time_s in np.arange(0.1, 5, 0.1):
+        frame.see_pose(time_s, (0, 0, time_s - 3))
     assert not frame.sampling
     frame.see_armed(True)
     frame.see_pose(6, (0, 0, 2))
     assert frame.sampling
     assert frame.offset[2] == -3
     assert SiteFrame("mavros", Settings(), None, frame.state()).offset[2] == -3
+
+
+def test_a_jump_in_flight_with_no_fix_moves_neither_the_fence_nor_the_ground():
+    frame = level_frame("mavros", Settings(), {})
+    frame.see_armed(True)
+    for time_s, pose in ((0, (3, 3, 2)), (0.05, (3.7, 3, 2.2)), (0.1, (9.7, 3, 3.7))):
+        frame.see_pose(time_s, pose)
+    assert pose - frame.offset == pytest.approx((3.7, 3, 2.2))
 
 
 def test_the_ground_is_never_guessed_in_the_air():

@@ -7,13 +7,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import pytest
 import shapely
-from airfield import SOURCE, Airfield
+from airfield import FASTEST, SOURCE, Airfield
 
 # isort: split
 from geometry_msgs.msg import PoseStamped
-from nodes_harness import PIPELINE, Graph
+from nodes_harness import PIPELINE
 from sensor_msgs.msg import PointCloud2
 from stand_in_autopilot import Autopilot
 
@@ -23,12 +22,6 @@ from gsl_ros.nodes import qos
 from gsl_ros.nodes.clouds import samples_from_cloud
 
 ROUND_THE_SOURCE = shapely.Point(SOURCE[:2]).buffer(1.5, cap_style="square")
-
-
-@pytest.fixture
-def graph(tmp_path):
-    with Graph(tmp_path) as graph:
-        yield graph
 
 
 def found(field):
@@ -78,9 +71,11 @@ def test_ardupilot_finds_the_source_though_each_node_is_killed(graph):
         field.kill(name)
         reports = graph.reports(name)
         field.respawn(name)
-        field.cut = {"gas"} if name != "sensor_ingest" else set()
+        field.fastest = (
+            1  # readings keep coming, at the rate at which a real respawn would miss them
+        )
         field.until(lambda reports=reports: len(reports) > 1)
-        field.cut = set()
+        field.fastest = FASTEST
         field.until(lambda: field.streamer["state"] == "flying")
     found(field)
 
