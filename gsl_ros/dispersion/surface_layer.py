@@ -33,11 +33,11 @@ PARAMETERS = (
     Parameter("gust_m_s", 0.01, 2.0, 0.12, 0.9, log=True),
     Parameter("eddy_scale_m", 1.0, 1e6, 3000.0, 1.0, log=True),
     Parameter("vertical_mixing", 0.1, 10.0, 1.0, 0.35, log=True),
-    Parameter("source_size_m", 0.05, 5.0, 0.3, 0.6, log=True),
+    Parameter("source_size_m", 0.05, 5.0, 0.4, 0.6, log=True),
 )
 SMALL_EDDY_M = 25.0
-EDDY_POWER = 0.0
-BALLISTIC = 2.5
+EDDY_POWER = 1.5
+BALLISTIC = 1.3
 FARTHEST_M = 1500.0
 _STEP = 1e-30
 _SMALLEST_LOG = -60.0  # keeps float32 clear of slow subnormal numbers

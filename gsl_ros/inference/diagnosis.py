@@ -124,9 +124,6 @@ def _second_source(estimate: Estimate, history: History) -> str | None:
     if (rest.excess > 2 * rest.floor).sum() < LEAST_HITS:
         return None
     evidence, place = _refit(history, rest)
-    if (
-        evidence < STRONG_EVIDENCE
-        or np.hypot(*(place - estimate.position[:2])) < 2 * estimate.radius_m
-    ):
+    if evidence < STRONG_EVIDENCE or estimate.region_holds(place):
         return None
     return "Other readings fit a second source, near x = {:.0f} m, y = {:.0f} m.".format(*place)

@@ -37,8 +37,8 @@ class History:
         self._priors = [self.errors.prior(settings, model, unseen) for unseen in (False, True)]
         self.maker = BlockMaker((1.0, 0.0) if self._idealised else settings.wind)
         self.blocks = np.empty(0, BLOCK)
-        self.listeners: list[Callable[[Array], None]] = []
-        """Each is called with every run of new blocks."""
+        self.listeners: list[Callable[[Observations], None]] = []
+        """Each is called whenever there are new observations."""
         self._observations: Observations | None = None
         self._likelihoods: dict[int, Likelihood] = {}
 
@@ -52,8 +52,8 @@ class History:
         new = self.maker.make(samples)
         self.blocks, self._observations = np.concatenate([self.blocks, new], dtype=BLOCK), None
         self._likelihoods.clear()
-        for listener in self.listeners:
-            listener(new)
+        for listener in self.listeners if len(new) else ():
+            listener(self.observations)
         return new
 
     @property

@@ -130,11 +130,13 @@ class Localizer:
         evidence = likelihood.evidence(
             self._history.prior.to_values(np.vstack([best, points[:: len(points) // 8]]))
         )
-        limits = self._exposure.limits(observations.threshold)
+        limits, alarm = self._exposure.assess(observations.threshold)
         cell_limits = detection.limit_map(limits)
         limit = detection.overall_limit(cell_limits)
         missed = float(np.mean(limits > self._settings.min_rate_g_s))
-        verdict = judge(self._settings, observations, evidence, estimate.radius_m, limit, missed)
+        verdict = judge(
+            self._settings, observations, evidence, estimate.radius_m, limit, missed, alarm
+        )
         sensor = {
             "evidence": evidence,
             "sensor_response_s": observations.response_s,

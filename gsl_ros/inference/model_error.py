@@ -10,7 +10,7 @@ import numpy as np
 from gsl_ros.arrays import Array
 from gsl_ros.inference.observations import Observations
 
-ALONG_WIND = 0.06
+ALONG_WIND = 0.04
 ACROSS_WIND = 0.03
 LEAST_M = 0.1
 RATE_LOG_SPREAD = 0.15

@@ -12,16 +12,16 @@ from gsl_ros.sensing.blocks import LAGS_S
 from gsl_ros.settings import Settings
 
 CLEAR_SIGMAS = 4.0
-CLEAR_FRACTION_OF_BACKGROUND = 0.08
+TRACK_DRIFT, POST_DRIFT = 0.04, 0.08  # of the background: a smaller rise may be only its drift
 FLOOR_OF_THRESHOLD = 0.7
 TRACK_FLOOR_OF_PEAK = 0.01
 POST_FLOOR_OF_PEAK = 0.05
 TRACK_WEIGHT = 0.8
 UNSEEN_MEANDER_WEIGHT = 0.5
-POST_CORRELATION_S = 120.0
+POST_CORRELATION_S = 75.0
 LIGHT_WIND_M_S = 0.8
 STRIDE_M_S = 2.0  # above this speed, readings decorrelate by distance rather than by time
-CROWD = 12.0
+CROWD = 20.0
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -98,7 +98,8 @@ def observe(blocks: Array, settings: Settings) -> Observations:
         else _alive(blocks, labels, stuck)
     )
     excess, slope = blocks["value"] - base, blocks["slope"]
-    least = max(CLEAR_FRACTION_OF_BACKGROUND * abs(float(np.median(base))), 1e-12)
+    on_track = bool(blocks["on_track"].any())
+    least = max((TRACK_DRIFT if on_track else POST_DRIFT) * abs(float(np.median(base))), 1e-12)
     clear = (excess > max(CLEAR_SIGMAS * noise, least)) & ~stuck
 
     ceiling = settings.saturation and settings.saturation * settings.unit_in_g_m3()
@@ -113,7 +114,7 @@ def observe(blocks: Array, settings: Settings) -> Observations:
 
     strong = np.sort(excess[(excess > threshold) & ~stuck])
     peak = strong[int(0.9 * (len(strong) - 1))] if len(strong) else 0.0
-    share = TRACK_FLOOR_OF_PEAK if blocks["on_track"].any() else POST_FLOOR_OF_PEAK
+    share = TRACK_FLOOR_OF_PEAK if on_track else POST_FLOOR_OF_PEAK
     floor = float(np.hypot(FLOOR_OF_THRESHOLD * threshold, share * peak))
     dropouts = sensor_state.dropout_rate(excess[blocks["on_track"]], threshold)
     winds = blocks["wind"][blocks["on_track"]]

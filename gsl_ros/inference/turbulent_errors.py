@@ -24,11 +24,11 @@ from gsl_ros.settings import Settings
 
 TAIL = 1.0
 MEAN_TAIL = 6.0
-BLANK_TAIL = 20.0
+BLANK_TAIL = 0.5
 DROPOUT_SOFTENING = 25.0
 PRIOR_COUNT = 6.0
 PRIOR_MISFIT = 0.2  # mean deviance of a scatter of about 60%
-MOST_INDEPENDENT = 150.0
+MOST_INDEPENDENT = 250.0
 
 
 class TurbulentErrors(Likelihood):
@@ -37,8 +37,8 @@ class TurbulentErrors(Likelihood):
     def __init__(self, model: DispersionModel, observations: Observations) -> None:
         super().__init__(model, observations)
         self._path = air_path.AirPath(observations.blocks)
-        tail = MEAN_TAIL if observations.meander_unseen else TAIL
-        blank_tail = 1 / (1 / min(tail, BLANK_TAIL) + DROPOUT_SOFTENING * observations.dropout_rate)
+        tail, blank_tail = (MEAN_TAIL,) * 2 if observations.meander_unseen else (TAIL, BLANK_TAIL)
+        blank_tail = 1 / (1 / blank_tail + DROPOUT_SOFTENING * observations.dropout_rate)
         self._tail = np.where(observations.hits, tail, blank_tail).astype(np.float32)
         self._per_floor = 1 / observations.floor
         self._seen = np.maximum(1 + observations.excess * self._per_floor, 0.3).astype(np.float32)

@@ -30,11 +30,13 @@ def judge(
     radius_m: float,
     limit_g_s: float,
     missed_share: float,
+    alarm: bool,
 ) -> Verdict:
     """Weigh the readings.
 
     `evidence` is the log-likelihood of the best source less that of none; a fit to noise gains a few
     units. `missed_share` is the chance that a leak of the least rate would have gone unnoticed.
+    `alarm` says that the readings follow some trial leak's plume, however faintly.
     """
     assert settings.area is not None
     hits = int(observations.hits.sum())
@@ -56,7 +58,7 @@ def judge(
         return verdict(
             "inconclusive", "There is a source, but the readings do not yet narrow its place."
         )
-    if seen >= 0.1 or hits >= LEAST_HITS:
+    if seen >= 0.1 or hits >= LEAST_HITS or alarm:
         return verdict(
             "inconclusive", "Some readings are raised, but too few fit one source to be sure."
         )

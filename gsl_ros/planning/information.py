@@ -27,8 +27,7 @@ GROUPS = 32
 GROUP_SIZE = 4
 """Hypotheses are compared within groups. Each group gets its own draw of the meandering wind."""
 SCATTER = 1.0  # σ of one second's reading
-PATIENCE_S = 6.0
-RATE_WORTH = 0.0
+PATIENCE_S = 3.0
 HOVER_S = 2.0
 TURN_COST = 0.1
 
@@ -37,9 +36,7 @@ class InformationPlanner:
     def __init__(self, settings: Settings, fence: Fence, model: DispersionModel) -> None:
         self._settings, self._model = settings, model
         self._paths = Paths(fence, settings)
-        self._leaks = detection.trial_leaks(settings, model).reshape(
-            detection.CELLS**2, detection.TRIALS, -1
-        )
+        self._leaks = detection.trial_leaks(settings, model)
         self._heading = np.zeros(2)
 
     def next_waypoint(self, posterior: Posterior, estimate: Estimate, position: Array) -> Waypoint:

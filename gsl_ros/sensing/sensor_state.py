@@ -13,7 +13,7 @@ def response_time(excess: Array, slope: Array, level: float) -> float:
     The air holds excess + τ·slope, which cannot be negative. So τ ≤ excess / −slope, with equality
     whenever the sensor is in clean air just after a whiff. Only decays from above `level` count.
     """
-    falling = (excess - slope > level) & (slope < -0.1 * excess) & (slope < 0)
+    falling = (excess - slope > level) & (slope < 0)
     if not falling.any():
         return 0.0
     bounds = np.sort(excess[falling].clip(0) / -slope[falling])
