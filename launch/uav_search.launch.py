@@ -10,6 +10,7 @@ from launch_ros.actions import Node
 
 from gsl_ros.errors import InputError
 from gsl_ros.nodes.lineup import RESPAWNED, line_up
+from gsl_ros.nodes.main import REFUSED_AT_START
 from gsl_ros.nodes.settings import GROUPS
 from gsl_ros.resources import shipped
 from gsl_ros.sensing.input_settings import InputSettings
@@ -28,8 +29,8 @@ SETTINGS = (
     "one_process",
     "host",
     "run_id",
+    "use_sim_time",
 )
-BAD_INPUT = 2
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -71,7 +72,7 @@ def start(context):
             respawn=nodes[0] in RESPAWNED,
             respawn_delay=1.0,
             sigterm_timeout="60" if "recorder" in nodes else "10",  # it indexes the bag
-            on_exit=stop_on_bad_input(),
+            on_exit=stop_if_hopeless(nodes[0]),
             **common,
         )
         for nodes, file in lineup.processes.items()
@@ -104,14 +105,18 @@ def refuse_misspelt(typed):
     refuse_unknown(names, [*SETTINGS, "namespace", "rviz"])
 
 
-def stop_on_bad_input():
-    """A node that refuses its input at its first start ends the launch; a respawned one, never."""
+def stop_if_hopeless(name):
+    """End the launch if the readings' source fails, or if a node refuses its very first start.
+
+    Nothing later ends a flight's launch, since that would stop the setpoints.
+    """
     exits = []
 
     def on_exit(event, context):
         exits.append(event.returncode)
-        if exits == [BAD_INPUT] and not context.is_shutdown:
-            raise InputError(f"{event.process_name} has refused its input; see its message above")
+        source_failed = name in ("simulator", "bag_player") and event.returncode
+        if (source_failed or exits == [REFUSED_AT_START]) and not context.is_shutdown:
+            raise InputError(f"{event.process_name} cannot run; its message is above")
 
     return on_exit
 

@@ -10,6 +10,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.publisher import Publisher
 from rclpy.timer import Timer
 from rclpy.validate_topic_name import validate_topic_name
@@ -46,6 +47,7 @@ class GslNode(Node):
         declared: tuple[type[SettingsGroup], ...] = (*groups, RunSettings)
         for group in declared:
             parameters.declare(self, self.group(group))
+        self.set_parameters([Parameter("use_sim_time", value=self.run.use_sim_time)])
         self.inputs = self._input_settings()
         self.time_s = 0.0
         """How far a playback has come. It stamps this node's messages, whatever /clock says."""

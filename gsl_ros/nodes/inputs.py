@@ -43,7 +43,7 @@ class Input:
         self.fault = ""
         """Why the topic's messages cannot be read, if that is so."""
         self._clock = node.get_clock()
-        self._simulated = node.get_parameter("use_sim_time").value
+        self._simulated = node.run.use_sim_time
         if not node.run.playback:
             self._timer = node.every(_DISCOVERY_PERIOD_S, self._discover)
         elif name in PLAYBACK_TYPES:

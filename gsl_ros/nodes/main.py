@@ -1,15 +1,18 @@
-"""Starts nodes, spins them, and stops them cleanly. Bad input gives one line and exit status 2."""
+"""Starts nodes, spins them, and stops them cleanly. Bad input gives one line and no traceback."""
 
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from gsl_ros.errors import InputError
 
+REFUSED_AT_START, REFUSED_LATER = 2, 3
 PARENT_VARIABLE = "GSL_ROS_PARENT"
 """Set to a process id, it makes the nodes end once that process is no longer their parent."""
 NODES = (
@@ -38,19 +41,25 @@ def main(arguments: Sequence[str] | None = None) -> int:
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
+    status = REFUSED_AT_START
     try:
-        _spin(names, arguments, signals)
+        with _started(names, arguments) as executor:
+            status, parent = REFUSED_LATER, os.environ.get(PARENT_VARIABLE)
+            while not signals and parent in (None, str(os.getppid())):
+                executor.spin_once(timeout_sec=0.25)
     except (InputError, OSError) as error:
         if not signals:  # else another node has said it, and so stopped the run
             print(f"{names[0] if len(names) == 1 else 'gsl_ros'}: {error}", file=sys.stderr)
-        return 2
+        return status
     finally:
         for number in (signal.SIGINT, signal.SIGTERM):  # Ctrl-C comes twice: shell, then launch
             signal.signal(number, signal.SIG_IGN)
     return 0
 
 
-def _spin(names: list[str], arguments: list[str], signals: list[int]) -> None:
+@contextmanager
+def _started(names: list[str], arguments: list[str]) -> Iterator[Any]:
+    """An executor that holds the named nodes."""
     import rclpy
     from rclpy.executors import SingleThreadedExecutor
     from rclpy.signals import SignalHandlerOptions
@@ -66,9 +75,7 @@ def _spin(names: list[str], arguments: list[str], signals: list[int]) -> None:
             module = import_module(f"gsl_ros.nodes.{name}")
             nodes.append(getattr(module, name.title().replace("_", ""))())
             executor.add_node(nodes[-1])
-        parent = os.environ.get(PARENT_VARIABLE)
-        while not signals and parent in (None, str(os.getppid())):
-            executor.spin_once(timeout_sec=0.25)
+        yield executor
     finally:
         for node in nodes:
             node.close()

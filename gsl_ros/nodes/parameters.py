@@ -10,15 +10,17 @@ from rclpy.node import Node
 from gsl_ros.nodes.settings import parameter_value
 from gsl_ros.settings_group import SettingsGroup
 
+_RCLPY_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
+
 
 def take_overrides(node: Node) -> dict[str, Any]:
     """Undeclare and return the parameters given to a node that declares them automatically."""
-    given = node.get_parameters_by_prefix("")
-    names = [n for n in given if n not in ("use_sim_time", "start_type_description_service")]
-    names = [name for name in names if not name.startswith("qos_overrides.")]
-    for name in names:
+    given = {name: p.value for name, p in node.get_parameters_by_prefix("").items()}
+    ours = [name for name in given if not name.startswith(_RCLPY_OWN)]
+    for name in ours:
         node.undeclare_parameter(name)
-    return {name: given[name].value for name in names if given[name].value not in (None, "")}
+    values = {name: given[name] for name in ours if given[name] not in (None, "")}
+    return values | ({"use_sim_time": True} if given["use_sim_time"] else {})
 
 
 def declare(node: Node, group: SettingsGroup) -> None:
@@ -26,6 +28,7 @@ def declare(node: Node, group: SettingsGroup) -> None:
     declarations = [
         (name, parameter_value(getattr(group, name)), _describe(field))
         for name, field in type(group).model_fields.items()
+        if name not in _RCLPY_OWN
     ]
     node.declare_parameters("", declarations, ignore_override=True)
 

@@ -44,6 +44,9 @@ class RunSettings(SettingsGroup):
     host: Literal["both", "vehicle", "ground"] = setting(
         "both", "Launch only sensor_ingest and the streamer (vehicle), or only the rest (ground)"
     )
+    use_sim_time: bool = setting(
+        False, "Take the time from /clock, as with a simulated autopilot or `ros2 bag play --clock`"
+    )
     arrival_radius_m: float = setting(
         0.5, "A waypoint is reached within this horizontal distance", "m", ge=0.01, le=50
     )

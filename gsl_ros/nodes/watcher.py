@@ -24,6 +24,7 @@ from gsl_ros.nodes import processes, qos
 from gsl_ros.nodes.base import GslNode, Report
 from gsl_ros.nodes.clouds import posterior_from_cloud
 from gsl_ros.nodes.lineup import line_up
+from gsl_ros.nodes.main import REFUSED_AT_START, REFUSED_LATER
 from gsl_ros.nodes.sample_feed import SampleFeed
 from gsl_ros.sensing.samples import SAMPLE, Samples
 from gsl_ros.settings import Settings
@@ -108,7 +109,7 @@ def watch(
 
 def _explain(log: Path, status: int) -> None:
     lines = log.read_text(errors="replace").splitlines()
-    if status == 2 and lines:
+    if status in (REFUSED_AT_START, REFUSED_LATER) and lines:
         raise InputError(lines[-1].partition(": ")[2])
     print(*lines, sep="\n", file=sys.stderr)
     raise ChildProcessError(f"{log.stem} ended early, with status {status}")

@@ -24,6 +24,19 @@ class Sensors:
             self._known |= self._new(topic)
         self.graph.spin(0.3)
 
+    def reconnect(self, ingest_reports, old_search):
+        """After a kill, Fast DDS sends to the dead process's shared memory for a few seconds."""
+        self.connect()
+        wind = Vector3Stamped(header=to_header(EPOCH_S, "map"), vector=to_vector(2, 0, 0))
+        probe = self.graph.node.create_timer(0.1, lambda: self.wind.publish(wind))
+        self.graph.wait(
+            lambda: (
+                (r := ingest_reports[-1])["search"] != old_search
+                and r["ages_s"]["wind"] is not None
+            )
+        )
+        probe.cancel()
+
     def _new(self, topic):
         subscribers = self.graph.node.get_subscriptions_info_by_topic(topic)
         return {bytes(subscriber.endpoint_gid) for subscriber in subscribers} - self._known

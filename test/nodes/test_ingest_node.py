@@ -1,3 +1,4 @@
+import itertools
 import math
 import resource
 from pathlib import Path
@@ -11,6 +12,7 @@ from nodes_harness import Graph
 # isort: split
 from geometry_msgs.msg import Vector3Stamped
 from live_sensors import EPOCH_S, SITE, Sensors
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Float32
 
@@ -19,7 +21,7 @@ from gsl_ros.logs.journal import read_journal
 from gsl_ros.nodes import qos
 from gsl_ros.nodes.base import ERROR, OK
 from gsl_ros.nodes.clouds import samples_from_cloud
-from gsl_ros.nodes.conversions import to_header, to_pose_stamped, to_vector
+from gsl_ros.nodes.conversions import to_header, to_pose_stamped, to_stamp, to_vector
 
 
 @pytest.fixture
@@ -118,6 +120,23 @@ def test_a_rewound_clock_and_a_reset_each_start_a_new_search_and_journal(graph):
     assert len(read_journal(Path(journals[0])).samples) == 50
 
 
+def test_unstamped_readings_take_the_simulated_time(graph):
+    (file := graph.folder / "site.yaml").write_text("use_sim_time: true")
+    start(graph, gas_field=None, params_file=str(file), remap={"/clock": "clock"})
+    sensors, ticks = Sensors(graph, gas=Float32), itertools.count()
+    clock = graph.node.create_publisher(Clock, "clock", qos.SENSOR)
+
+    def send():
+        time_s = next(ticks) / 20
+        clock.publish(Clock(clock=to_stamp(EPOCH_S + time_s)))
+        sensors.send_pose(time_s, (0, 0, 2))
+        sensors.gas.publish(Float32(data=1.0))
+
+    graph.node.create_timer(0.05, send)
+    graph.wait(lambda: graph.clouds)
+    assert 0 <= samples_from_cloud(graph.clouds[0])["time_s"][-1] - EPOCH_S <= next(ticks) / 20
+
+
 def test_a_respawn_goes_on_and_a_new_run_resumes_only_when_asked(graph):
     sensors = Sensors(graph)
 
@@ -125,8 +144,7 @@ def test_a_respawn_goes_on_and_a_new_run_resumes_only_when_asked(graph):
         graph.kill(old)
         search = graph.ingest[-1]["search"]
         new = start_new()
-        graph.wait(lambda: graph.ingest[-1]["search"] != search)
-        sensors.connect()
+        sensors.reconnect(graph.ingest, search)
         return new
 
     node = start(graph, run_id=1)

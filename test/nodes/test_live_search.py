@@ -43,11 +43,12 @@ def test_killed_and_late_nodes_catch_up_to_exactly_the_result_of_the_python_api(
                 sensors.send_pose(time_s, position)
             sent += len(readings)
             graph.wait(lambda sent=sent: ingest and ingest[-1]["sample_count"] == sent)
+            search_id = ingest[-1]["search"]
             if name:
                 graph.kill(nodes[name])
                 nodes[name].again()
             if name == "sensor_ingest":
-                sensors.connect()
+                sensors.reconnect(ingest, search_id)
         expected = search.estimate()
         graph.wait(lambda: statuses and statuses[-1]["sample_count"] == expected.sample_count)
     assert statuses[-1]["position"] == pytest.approx(expected.position, abs=1e-9)

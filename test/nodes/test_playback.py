@@ -88,6 +88,26 @@ def test_a_replay_needs_no_settings_and_comes_to_the_same_estimate(flown, tmp_pa
     assert math.dist(endings[0]["status"]["position"], flown.status["position"]) < 0.25
 
 
+def test_a_ros1_bag_without_settings_replays_over_an_area_derived_from_it(flown, tmp_path):
+    convert = [
+        sys.executable,
+        "-m",
+        "rosbags.convert",
+        "--src",
+        flown.bag,
+        "--dst",
+        tmp_path / "old.bag",
+    ]
+    subprocess.run([*convert, "--include-topic", "/gas", "/pose", "/wind"], check=True)
+    with Graph(tmp_path) as graph:
+        endings = graph.reports("bag_player")
+        sensor = {"gas": "CH4", "unit": "ppm", "model": "isotropic"}
+        start(graph, bag=str(tmp_path / "old.bag"), one_process=True, **sensor)
+        graph.wait(lambda: endings, 600)
+    assert endings[0]["samples"] == flown.samples
+    assert math.dist(endings[0]["status"]["position"][:2], flown.true_position[:2]) < 10
+
+
 def test_the_demo_repeats_that_search_exactly_and_leaves_its_files(flown, tmp_path):
     demo = gsl_ros("demo", "--seed", SEED, "--json", "--output", tmp_path)
     assert demo.returncode == 0, demo.stderr
@@ -115,5 +135,5 @@ def test_a_simulation_gives_way_to_a_live_run_in_its_namespace(tmp_path):
     with Graph(tmp_path) as graph:
         site = {"area": [0, 40, 0, 40], "unit": "g/m3"}
         live = graph.start("sensor_ingest", **site)
-        assert graph.start("simulator", vehicle="simulator", **site).wait(120) == 2
+        assert graph.start("simulator", vehicle="simulator", **site).wait(120) == 3
         assert "another run is alive" in graph.output() and live.poll() is None
