@@ -26,18 +26,18 @@ from gsl_ros.settings import Settings
 
 PARAMETERS = (
     Parameter("z", 0.05, 10.0, 1.2, 0.8, log=True),
-    Parameter("roughness_m", 0.001, 0.5, 0.012, 1.0, log=True),
+    Parameter("roughness_m", 0.001, 0.5, 0.01, 1.0, log=True),
     Parameter("inverse_obukhov_per_m", -0.2, 0.2, 0.0, 0.04),
     Parameter("turbulence", 0.02, 0.6, 0.12, 0.3, log=True),
     Parameter("lateral_spread_deg", 0.3, 60.0, 6.0, 0.9, log=True, unseen_meander=(16.0, 0.3)),
     Parameter("gust_m_s", 0.01, 2.0, 0.12, 0.9, log=True),
-    Parameter("eddy_scale_m", 1.0, 1e6, 3000.0, 1.0, log=True),
+    Parameter("eddy_scale_m", 1.0, 1e6, 3500.0, 1.0, log=True),
     Parameter("vertical_mixing", 0.1, 10.0, 1.0, 0.35, log=True),
     Parameter("source_size_m", 0.05, 5.0, 0.4, 0.6, log=True),
 )
 SMALL_EDDY_M = 25.0
 EDDY_POWER = 1.5
-BALLISTIC = 1.3
+BALLISTIC = 1.6
 FARTHEST_M = 1500.0
 _STEP = 1e-30
 _SMALLEST_LOG = -60.0  # keeps float32 clear of slow subnormal numbers

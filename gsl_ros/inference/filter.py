@@ -11,9 +11,10 @@ from gsl_ros.sensing.samples import Samples
 from gsl_ros.settings import Settings
 
 # Work is budgeted in particles, observations and moves, never in seconds.
-FLIGHT_PARTICLES = 512
-FLIGHT_OBSERVATIONS = 128
-FLIGHT_MOVES = 3
+FLIGHT_PARTICLES = 384
+FLIGHT_OBSERVATIONS = 96
+EARLY_BLOCKS = 50  # until then the posterior changes fast, and moves are cheap
+EARLY_MOVES, FLIGHT_MOVES = 4, 2
 MOST_FLIGHT_MOVES = 16
 TRIAL_PARTICLES = 768
 TRIAL_OBSERVATIONS = 700
@@ -41,7 +42,8 @@ class Inference:
                         self.history.prior, len(self._sampler.points), self._random
                     )
                 likelihood = self.history.likelihood(FLIGHT_OBSERVATIONS)
-                self._sampler.follow(likelihood, FLIGHT_MOVES, MOST_FLIGHT_MOVES)
+                moves = EARLY_MOVES if len(self.history.blocks) < EARLY_BLOCKS else FLIGHT_MOVES
+                self._sampler.follow(likelihood, moves, MOST_FLIGHT_MOVES)
             self.posterior = self._publish()
         return self.posterior
 

@@ -12,6 +12,10 @@ from gsl_ros.inference.observations import Observations
 
 ALONG_WIND = 0.04
 ACROSS_WIND = 0.03
+ONE_VIEWPOINT = 0.25
+"""Added along the wind when all the gas was seen from one range and bearing, as in one curtain.
+The range then rests on the model's growth law alone."""
+VARIETY = 0.2  # the spread of log-range and bearing at which that begins to fade
 LEAST_M = 0.1
 RATE_LOG_SPREAD = 0.15
 
@@ -27,7 +31,9 @@ def position_covariance(observations: Observations, position: Array) -> Array:
         share /= share.sum()
         bearings = offsets / distances[:, None]
         along = (bearings.T * share) @ bearings
-        shape = ALONG_WIND**2 * along + ACROSS_WIND**2 * (np.eye(2) - along)
+        variety = np.cov(np.column_stack([np.log(distances), bearings]).T, aweights=share, ddof=0)
+        lengthwise = ALONG_WIND + ONE_VIEWPOINT * np.exp(-np.trace(variety) / VARIETY**2)
+        shape = lengthwise**2 * along + ACROSS_WIND**2 * (np.eye(2) - along)
         covariance[:2, :2] += (share @ distances) ** 2 * shape
     return covariance
 

@@ -11,6 +11,7 @@ from gsl_ros.settings import Settings
 
 LEAST_HITS = 5
 EVIDENCE_FOR_EVEN_ODDS = 4.0
+WANDER = 0.3  # a long record's drifting background can mimic a plume, so it must show more
 SURE = 0.99
 NARROW = 0.6
 """`found` needs a region at most this fraction of the radius that it has before any reading."""
@@ -40,7 +41,8 @@ def judge(
     """
     assert settings.area is not None
     hits = int(observations.hits.sum())
-    log_odds = evidence - EVIDENCE_FOR_EVEN_ODDS if hits else -np.inf
+    even_odds = EVIDENCE_FOR_EVEN_ODDS + WANDER * np.sqrt(observations.weight.sum())
+    log_odds = evidence - even_odds if hits else -np.inf
     seen = float(expit(log_odds)) * min(hits / LEAST_HITS, 1)
     probability = seen + (1 - seen) * missed_share / (1 + missed_share)
 
