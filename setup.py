@@ -55,7 +55,7 @@ setup(
         "scikit-fem>=10",
         "scipy>=1.11",
         "shapely>=2",
-        "torch>=2.3",
+        "torch>=2.4",
         "zstandard>=0.22",
     ],
     extras_require={

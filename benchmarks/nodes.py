@@ -41,7 +41,7 @@ def live(quick: bool) -> Iterator[Row]:
                 yield f"Start to first waypoint, {mode}", f"{start_s:.1f} s", "≤ 8 s"
             yield f"Arrival to next waypoint, p95, {case}", f"{1e3 * latency:.0f} ms", "≤ 100 ms"
             yield f"CPU of all nodes, {case}", f"{share:.0%} of a core", "≤ 25%"
-            yield f"Memory (PSS) of all nodes, {case}", f"{rig.memory_mb():.0f} MB", "≤ 700 MB"
+            yield f"Memory (PSS) of all nodes, {case}", f"{rig.memory_mb('pss'):.0f} MB", "≤ 700 MB"
 
 
 def hour(quick: bool) -> Iterator[Row]:
@@ -51,13 +51,13 @@ def hour(quick: bool) -> Iterator[Row]:
         rig.first_waypoint()
         sizes = rig.watch_message_sizes()
         rig.fly(6 * minutes, real_time=False)
-        early_mb, early_kb = rig.memory_mb(), max(sizes.values()) / 1e3
+        early_mb, early_kb = rig.memory_mb("rss"), max(sizes.values()) / 1e3
         rig.fly(54 * minutes, real_time=False)
         sent, lost = rig.finish()
         case = f"{minutes} min at 100/50/20 Hz"
         yield f"Readings dropped, {case}", f"{lost} of {sent:,}", "none"
-        growth = f"{early_mb:.0f} → {rig.memory_mb():.0f} MB"
-        yield f"Memory after a tenth and after all of {case}", growth, "bounded"
+        growth = f"{early_mb:.0f} → {rig.memory_mb('rss'):.0f} MB"
+        yield f"Memory (RSS) after a tenth and after all of {case}", growth, "bounded"
         largest = f"{early_kb:.0f} → {max(sizes.values()) / 1e3:.0f} kB"
         yield f"Largest message after a tenth and after all of {case}", largest, "bounded"
 

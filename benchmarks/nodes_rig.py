@@ -99,8 +99,9 @@ class Rig(ExitStack):
     def cpu_s(self) -> float:
         return sum(sum(process.cpu_times()[:2]) for process in self._processes())
 
-    def memory_mb(self) -> float:
-        return sum(process.memory_full_info().pss for process in self._processes()) / 1e6
+    def memory_mb(self, measure: str) -> float:
+        """`pss` shares libraries out, also with other programs; `rss` depends on ours alone."""
+        return sum(getattr(p.memory_full_info(), measure) for p in self._processes()) / 1e6
 
     def _processes(self) -> list[psutil.Process]:
         return [psutil.Process(process.pid) for process in self._graph.processes]
