@@ -33,7 +33,7 @@ SITE = {"area": [0, 40, 0, 40], "altitude": 2, "unit": "mg/m3"}
 MAP = LocalFrame(47.0, 8.0)
 SOURCE = (27.0, 22.0, 1.0)
 LEAK = {"sim_source": SOURCE, "sim_rate_g_s": 2, "sim_wind": (-3, -1), "sim_meander_deg": 12}
-FASTEST = 12
+FASTEST = 20
 """The clock runs at most this many times faster than the nodes' own."""
 
 
