@@ -16,8 +16,12 @@ ONE_VIEWPOINT = 0.25
 """Added along the wind when all the gas was seen from one range and bearing, as in one curtain.
 The range then rests on the model's growth law alone."""
 VARIETY = 0.2  # the spread of log-range and bearing at which that begins to fade
+UNSEEN_RISE = 0.35
+"""Added along the wind for each metre between the heights of source and sensor, since the plume is
+not seen at all until it has spread that far."""
 LEAST_M = 0.1
-RATE_LOG_SPREAD = 0.15
+POST_RATE_SPREAD = 0.22
+"""In ln(rate), for fixed sensors. Their record spans changes of weather that one fit ignores."""
 
 
 def position_covariance(observations: Observations, position: Array) -> Array:
@@ -34,13 +38,14 @@ def position_covariance(observations: Observations, position: Array) -> Array:
         variety = np.cov(np.column_stack([np.log(distances), bearings]).T, aweights=share, ddof=0)
         lengthwise = ALONG_WIND + ONE_VIEWPOINT * np.exp(-np.trace(variety) / VARIETY**2)
         shape = lengthwise**2 * along + ACROSS_WIND**2 * (np.eye(2) - along)
-        covariance[:2, :2] += (share @ distances) ** 2 * shape
+        rise = share @ np.abs(observations.blocks["position"][:, 2] - position[2])
+        covariance[:2, :2] += (share @ distances) ** 2 * shape + (UNSEEN_RISE * rise) ** 2 * along
     return covariance
 
 
-def rate_interval(log_rates: Array) -> tuple[float, float, float]:
+def rate_interval(log_rates: Array, from_posts: bool) -> tuple[float, float, float]:
     """The 5th, 50th and 95th percentiles of the rate, with the model's error added in quadrature."""
     low, middle, high = np.quantile(log_rates, [0.05, 0.5, 0.95])
-    extra = 1.645 * RATE_LOG_SPREAD
+    extra = 1.645 * POST_RATE_SPREAD * from_posts
     low, high = middle - np.hypot(middle - low, extra), middle + np.hypot(high - middle, extra)
     return float(np.exp(low)), float(np.exp(middle)), float(np.exp(high))

@@ -12,6 +12,8 @@ TRACK_STRETCH = 150  # blocks over which a moving sensor's background is taken a
 POST_STRETCH = 40
 LEAST_POST_READINGS = 8
 LEAST_POSTS = 4
+CLEAN_STRETCH = 8
+CLEAN_DRIFT = 0.1  # how far the background may have risen since the cleanest stretch, as a fraction
 FEW_BLOCKS = 8  # the noise is overstated while it rests on about this few
 SENSOR_MISMATCH = 0.35  # how far one sensor's background may lie above the lowest, as a fraction
 
@@ -41,10 +43,7 @@ def sensor_labels(blocks: Array) -> Array:
 
 def background(blocks: Array, labels: Array) -> tuple[Array, float]:
     """The background under each block, and the standard deviation of a block about it."""
-    values = blocks["value"]
-    low = values <= np.partition(values, len(values) // 3)[len(values) // 3]
-    steps = np.sort(np.abs(blocks["slope"] * np.minimum(blocks["duration_s"], 3))[low])
-    jitter = max(float(np.median(blocks["jitter"][low])), 0.8 * steps[len(steps) // 4])
+    values, jitter = blocks["value"], _least_noise(blocks)
     level, spread = low_cluster(values, jitter)
     baseline = np.full(len(values), level)
     if np.isfinite(blocks["duration_s"]).all():
@@ -53,15 +52,44 @@ def background(blocks: Array, labels: Array) -> tuple[Array, float]:
             mine = labels == label
             baseline[mine] = _drifting_floor(values[mine], stretch)
         highest = level + 2 * spread + SENSOR_MISMATCH * abs(level)
-        baseline = np.minimum(baseline, highest)  # or a steady plume would pass for it
+        baseline = np.minimum(baseline, highest)  # or a steady plume would pass for background
     if labels.max() + 1 >= LEAST_POSTS:
         baseline += _common_rise(blocks["time_s"], values - baseline)
     offset, noise = low_cluster(values - baseline, jitter)
-    excess = values - baseline - offset
+    baseline += offset
     for _ in range(2):  # noise that is cut off at zero is wider above than below
-        above = excess[(excess >= 0) & (excess <= 4 * noise)]
+        above = (values - baseline)[(values >= baseline) & (values <= baseline + 4 * noise)]
         noise = max(noise, float(np.sqrt(np.mean(above**2)))) if len(above) else noise
-    return baseline + offset, noise * (1 + FEW_BLOCKS / len(values))
+
+    if blocks["on_track"].all() and len(values) >= CLEAN_STRETCH:
+        level, spread = _cleanest_stretch(blocks)
+        if noise > 3 * spread:  # the vehicle has hardly left the plume since then
+            noise = 1.3 * spread
+            baseline = np.minimum(baseline, level + noise + CLEAN_DRIFT * abs(level))
+    return baseline, max(noise, _resolution(blocks) / 2) * (1 + FEW_BLOCKS / len(values))
+
+
+def _least_noise(blocks: Array) -> float:
+    """The scatter within, and between, the lowest blocks."""
+    values = blocks["value"]
+    count = min(len(values) // 3, 40)
+    low = np.argpartition(values, count)[: count + 1]
+    steps = np.sort(np.abs(blocks["slope"][low] * np.minimum(blocks["duration_s"][low], 3)))
+    return max(float(np.median(blocks["jitter"][low])), 0.8 * steps[len(steps) // 4])
+
+
+def _cleanest_stretch(blocks: Array) -> tuple[float, float]:
+    """Mean and spread of the run of blocks whose readings stay lowest."""
+    runs = np.arange(0, len(blocks) - CLEAN_STRETCH + 1, 3)[:, None] + np.arange(CLEAN_STRETCH)
+    values = blocks["value"][runs]
+    best = int(np.argmin(values.max(axis=1)))
+    return values[best].mean(), max(values[best].std(), blocks["jitter"][runs[best]].mean())
+
+
+def _resolution(blocks: Array) -> float:
+    """The smallest step that the sensor has been seen to make."""
+    steps = np.diff(np.unique(blocks["peak"]))
+    return float(steps.min()) if len(steps) else 0.0
 
 
 def _common_rise(times: Array, excess: Array) -> Array:
