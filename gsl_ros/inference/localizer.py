@@ -96,9 +96,8 @@ class Localizer:
         """The posterior's spread about `best`, with no verdict yet."""
         value = self._history.prior.to_values(best)
         offsets = posterior.positions - value[PLACE]
-        low, rate, high = (
-            (1.0, 1.0, 1.0) if self._idealised else model_error.rate_interval(points[:, RATE])
-        )
+        from_posts = not (self._idealised or self._history.blocks["on_track"].any())
+        low, rate, high = model_error.rate_interval(points[:, RATE], from_posts)
         return Estimate(
             status="inconclusive",
             position=value[PLACE],
