@@ -100,7 +100,9 @@ class Planner(GslNode):
         search, estimate = self._estimate
         for other, posterior in self._posteriors:
             if (other, posterior.sample_count) == (search, estimate.sample_count):
-                self._belief = posterior, estimate
+                before, self._belief = self._belief, (posterior, estimate)
+                if before is None or before[1].status != estimate.status:
+                    self.get_logger().info(f"at {posterior.elapsed_s:.0f} s, {self._summary()}")
                 self._decide()
                 self._report()
 

@@ -12,6 +12,7 @@ import pytest
 
 launch_pytest = pytest.importorskip("launch_pytest", reason="it comes only with a full ROS 2")
 
+from ament_index_python import get_packages_with_prefixes  # noqa: E402
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped  # noqa: E402
 from launch.actions import IncludeLaunchDescription, RegisterEventHandler  # noqa: E402
 from launch.event_handlers import OnProcessExit  # noqa: E402
@@ -25,6 +26,9 @@ from gsl_ros.nodes import qos  # noqa: E402
 from gsl_ros.resources import shipped  # noqa: E402
 from launch import LaunchDescription  # noqa: E402
 
+pytestmark = pytest.mark.skipif(
+    "gsl_ros" not in get_packages_with_prefixes(), reason="build with colcon, and source the result"
+)
 QUICK = {"rviz": "false", "real_time_factor": "0"}
 
 
