@@ -25,14 +25,14 @@ from gsl_ros.dispersion.vertical_profile import VerticalProfile
 from gsl_ros.settings import Settings
 
 PARAMETERS = (
-    Parameter("z", 0.05, 10.0, 1.2, 0.8, log=True),
-    Parameter("roughness_m", 0.001, 0.5, 0.01, 1.0, log=True),
-    Parameter("inverse_obukhov_per_m", -0.2, 0.2, 0.0, 0.04),
-    Parameter("turbulence", 0.02, 0.6, 0.12, 0.3, log=True),
+    Parameter("z", 0.05, 10.0, 1.1, 0.7, log=True),
+    Parameter("roughness_m", 0.001, 0.5, 0.012, 0.8, log=True),
+    Parameter("inverse_obukhov_per_m", -0.2, 0.2, 0.0, 0.03),
+    Parameter("turbulence", 0.02, 0.6, 0.13, 0.4, log=True),
     Parameter("lateral_spread_deg", 0.3, 60.0, 6.0, 0.9, log=True, unseen_meander=(16.0, 0.3)),
     Parameter("gust_m_s", 0.01, 2.0, 0.12, 0.9, log=True),
     Parameter("eddy_scale_m", 1.0, 1e6, 3500.0, 1.0, log=True),
-    Parameter("vertical_mixing", 0.1, 10.0, 1.0, 0.35, log=True),
+    Parameter("vertical_mixing", 0.1, 10.0, 0.92, 0.35, log=True),
     Parameter("source_size_m", 0.05, 5.0, 0.4, 0.6, log=True),
 )
 SMALL_EDDY_M = 25.0

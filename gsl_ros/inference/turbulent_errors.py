@@ -28,7 +28,7 @@ BLANK_TAIL = 0.5
 DROPOUT_SOFTENING = 25.0
 PRIOR_COUNT = 6.0
 PRIOR_MISFIT = 0.2  # mean deviance of a scatter of about 60%
-MOST_INDEPENDENT = 250.0
+MOST_INDEPENDENT = 160.0
 
 
 class TurbulentErrors(Likelihood):
