@@ -8,7 +8,7 @@ from gsl_ros.dispersion.interface import Parameter, Receptors
 from gsl_ros.sensing.blocks import BLOCK_S, LAG_STEP_S, LAGS_S
 
 PARAMETERS = (
-    Parameter("wind_offset_deg", -45.0, 45.0, 0.0, 9.0, unseen_meander=(0.0, 12.0)),
+    Parameter("wind_offset_deg", -45.0, 45.0, 0.0, 10.0, unseen_meander=(0.0, 12.0)),
     Parameter("extra_delay_s", -0.4, 6.0, 0.3, 0.8),
     Parameter("wind_memory", 0.05, 10.0, 0.8, 0.7, log=True),
 )

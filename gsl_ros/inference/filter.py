@@ -6,7 +6,7 @@ from gsl_ros.dispersion.interface import DispersionModel
 from gsl_ros.inference.history import History
 from gsl_ros.inference.posterior import Posterior
 from gsl_ros.inference.sampler import Sampler
-from gsl_ros.sensing.blocks import Epochs
+from gsl_ros.sensing.epochs import Epochs
 from gsl_ros.sensing.samples import Samples
 from gsl_ros.settings import Settings
 

@@ -14,7 +14,7 @@ from gsl_ros.settings import Settings
 RATE = 0
 """A hypothesis is the rate, then what the model takes (x, y, z, …), then the error model's own."""
 PLACE = slice(1, 4)
-_PAIRS_IN_CACHE = 24_000
+_PAIRS_IN_CACHE = 40_000
 
 
 class Likelihood(ABC):

@@ -16,7 +16,7 @@ from gsl_ros.inference.modes import find_modes
 from gsl_ros.inference.optimiser import refine
 from gsl_ros.inference.posterior import Posterior
 from gsl_ros.inference.verdict import judge
-from gsl_ros.sensing.blocks import Epochs
+from gsl_ros.sensing.epochs import Epochs
 from gsl_ros.sensing.samples import Samples
 from gsl_ros.settings import Settings
 

@@ -5,16 +5,12 @@ a reading belongs to where the sensor was a little earlier, and the gas in it wa
 wind of its whole journey. How much earlier, and how long a journey, differ by hypothesis.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from gsl_ros.arrays import Array
 from gsl_ros.sensing.samples import SAMPLE, Samples
 
 BLOCK_S = 1.0
-EPOCH_S = 2.0
-"""A flight's posterior is renewed at each multiple of this in sample time."""
 GAP_S = 30.0
 """A longer silence, such as a battery swap, counts as only this much of the search's time."""
 LAG_STEP_S = 0.125
@@ -23,6 +19,7 @@ TRACK_LAGS = 9
 QUICK_S = 3.0  # readings further apart than this say nothing of lag or of the gas's journey
 FASTEST_SENSOR_M_S = 40.0
 WIND_HOLD_S = 10.0
+HEIGHT_STEP_M = 0.05
 SLOPE_SMOOTHING_S = 0.2
 
 BLOCK = np.dtype(
@@ -43,28 +40,6 @@ BLOCK = np.dtype(
         ("wind_run", "f4", (len(LAGS_S), 2)),  # how far the air moved over each of the last LAGS_S
     ]
 )
-
-
-class Epochs:
-    """Cuts a stream of samples at fixed marks of sample time, however it arrives."""
-
-    def __init__(self) -> None:
-        self._waiting = np.empty(0, SAMPLE)
-        self._start_s: float | None = None
-
-    def split(self, samples: Samples) -> Iterator[Samples]:
-        """Each epoch that these samples complete. An epoch ends with the first sample past a mark."""
-        waiting = np.concatenate([self._waiting, samples])
-        if not len(waiting):
-            return
-        if self._start_s is None:
-            self._start_s, self._mark = float(waiting["time_s"][0]), 0.0
-        marks = np.floor((waiting["time_s"] - self._start_s) / EPOCH_S + 1e-4)
-        *epochs, self._waiting = np.split(
-            waiting, np.flatnonzero(np.diff(marks, prepend=self._mark) > 0) + 1
-        )
-        self._mark = marks[-1]
-        yield from epochs
 
 
 class BlockMaker:
@@ -117,6 +92,10 @@ class BlockMaker:
         blocks["first_sample"], blocks["time_s"] = known["number"][first], times[last]
         blocks["duration_s"], blocks["on_track"] = max(interval, BLOCK_S), on_track
         blocks["position"], blocks["wind"] = mean(known["position"]), mean(wind)
+        if on_track:  # finer than a vehicle knows its height; few distinct heights are quicker
+            blocks["position"][:, 2] = (
+                np.round(blocks["position"][:, 2] / HEIGHT_STEP_M) * HEIGHT_STEP_M
+            )
         blocks["value"], blocks["peak"] = mean(values), np.maximum.reduceat(values[order], starts)
         variance = (mean((values - values[0]) ** 2) - (blocks["value"] - values[0]) ** 2).clip(0)
         blocks["jitter"] = np.sqrt(variance / np.maximum(sizes - 1, 1)) * (sizes > 1)
@@ -157,7 +136,7 @@ class BlockMaker:
 def _wind_run(times: Array, steps: Array, wind: Array, ends: Array) -> Array:
     """The integral of the wind over each of LAGS_S before each end, shape (ends, lags, 2)."""
     lead_s = 2 * LAGS_S[-1]  # before the record began, assume its first seconds' wind
-    opening = wind[times <= times[0] + 2 * EPOCH_S].mean(axis=0)
+    opening = wind[times <= times[0] + 4.0].mean(axis=0)
     run = np.vstack([-lead_s * opening, np.cumsum(wind * steps[:, None], axis=0)])
     clock = np.append(times[0] - lead_s, times)
     then = ends[:, None] - LAGS_S
