@@ -8,17 +8,19 @@ from typing import Any
 from gsl_ros.errors import InputError
 from gsl_ros.flight.settings import FlightSettings
 from gsl_ros.nodes.base import ERROR, OK, GslNode
-from gsl_ros.nodes.inputs import Input
+from gsl_ros.nodes.inputs import Inbox, Input
 from gsl_ros.sensing.messages import MessageReader, Row
 
 
 class WatchedInput:
     """Passes an input's messages on as rows, and remembers when the last usable one came."""
 
-    def __init__(self, node: GslNode, name: str, callback: Callable[[Row], None]) -> None:
+    def __init__(
+        self, node: GslNode, name: str, callback: Callable[[Row], None], inbox: Inbox | None = None
+    ) -> None:
         self._name, self._callback = name, callback
         self._read = getattr(MessageReader(node.inputs, node.settings.unit), name)
-        self._input = Input(node, name, self._receive)
+        self._input = Input(node, name, self._receive, inbox=inbox)
         self._timeout_s = node.group(FlightSettings).stale_sensor_s
         self._started = time.monotonic()
         self._heard = self._usable = -math.inf

@@ -1,10 +1,13 @@
 """Subscriptions to inputs of any message type, which is learnt from the topic's publisher."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
+from itertools import islice
 from typing import Any
 
 from geometry_msgs.msg import PointStamped, PoseStamped, Vector3Stamped
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 
 from gsl_ros.errors import InputError
 from gsl_ros.nodes import qos
@@ -30,13 +33,47 @@ def type_name_of(kind: Any) -> str:
     return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
 
 
+class Inbox(MutuallyExclusiveCallbackGroup):
+    """Subscriptions whose messages wait for `deliver`, and do not wake the executor.
+
+    Waking costs several times what reading a small message does.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.subscriptions: list[Any] = []
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+    def deliver(self) -> None:
+        """Call back with every waiting message, in the order in which they came."""
+        waiting = []
+        for subscription in self.subscriptions:
+            with subscription.handle:
+                take = partial(
+                    subscription.handle.take_message, subscription.msg_type, subscription.raw
+                )
+                taken = islice(iter(take, None), qos.SENSOR.depth)
+                waiting += [(subscription.callback, *pair) for pair in taken]
+        waiting.sort(key=lambda entry: entry[2]["received_timestamp"])
+        for callback, message, info in waiting:
+            callback(message, info)
+
+
 class Input:
     """Calls back with each message of the input `name`, and its time of arrival in seconds."""
 
     def __init__(
-        self, node: GslNode, name: str, callback: Callable[[Any, float], None], raw: bool = False
+        self,
+        node: GslNode,
+        name: str,
+        callback: Callable[[Any, float], None],
+        raw: bool = False,
+        inbox: Inbox | None = None,
     ) -> None:
         self._node, self._callback, self._raw = node, callback, raw
+        self._inbox = None if node.run.use_sim_time else inbox  # /clock must be read on arrival
         self._given = getattr(node.inputs, f"{name}_topic")
         self.topic = node.resolve_topic_name(self._given)
         self.kind: Any = None
@@ -58,9 +95,16 @@ class Input:
                 self.fault = f"{self.topic}: {error}"
                 return
             self._timer.cancel()
-            self._node.create_subscription(
-                self.kind, self._given, self._receive, qos.SENSOR, raw=self._raw
+            subscription = self._node.create_subscription(
+                self.kind,
+                self._given,
+                self._receive,
+                qos.SENSOR,
+                raw=self._raw,
+                callback_group=self._inbox,
             )
+            if self._inbox:
+                self._inbox.subscriptions.append(subscription)
 
     def _receive(self, message: Any, info: Any) -> None:
         # The middleware's time of receipt holds even when this process was busy.

@@ -65,7 +65,8 @@ class Playback(GslNode):
 
     def send_pose(self, time_s: float, position: Any) -> None:
         header = to_header(time_s, self.inputs.frame_id)
-        self._clock_topic.publish(Clock(clock=header.stamp))
+        if self.count_publishers("clock") <= 1:  # never beside another simulator's clock
+            self._clock_topic.publish(Clock(clock=header.stamp))
         self._topics["pose"].publish(pose := to_pose_stamped(header, position))
         self.time_s = stamp_of(pose)
 

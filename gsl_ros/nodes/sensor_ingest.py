@@ -13,6 +13,7 @@ from gsl_ros.nodes import qos
 from gsl_ros.nodes.base import ERROR, HEARTBEAT_S, OK, WARN, GslNode
 from gsl_ros.nodes.clouds import samples_to_cloud
 from gsl_ros.nodes.input_health import WatchedInput
+from gsl_ros.nodes.inputs import Inbox
 from gsl_ros.nodes.intake import Intake
 from gsl_ros.nodes.lockstep import Arrivals
 from gsl_ros.nodes.vehicle_mavros import watch_armed
@@ -37,12 +38,13 @@ class SensorIngest(GslNode):
         self._backfill = self.create_publisher(PointCloud2, "gsl/backfill", qos.STREAM)
         self.create_subscription(Int64MultiArray, "gsl/backfill_request", self._answer, qos.STREAM)
         self._arrivals = Arrivals(self, self._catch_up) if self.run.playback else None
+        self._inbox = Inbox()
         self._inputs = {
-            name: WatchedInput(self, name, self._taker(name))
+            name: WatchedInput(self, name, self._taker(name), self._inbox)
             for name in ("gas", "pose", "wind", "fix")
         }
         if not self.run.playback:
-            self.every(BATCH_PERIOD_S, lambda: self._publish(intake.take()))
+            self.every(BATCH_PERIOD_S, self._batch)
             self.create_service(Trigger, "gsl/reset", self._reset)
         if self.run.vehicle == "mavros":
             watch_armed(self, self._flight, intake.frame.see_armed)
@@ -52,6 +54,7 @@ class SensorIngest(GslNode):
         self._report()
 
     def close(self) -> None:
+        self._inbox.deliver()
         self._publish(self._intake.take(complete=not self.run.playback))
         if self._intake.journal:
             self._intake.journal.close(ended=not self.run.run_id)  # else a respawn may go on
@@ -78,10 +81,15 @@ class SensorIngest(GslNode):
         return take
 
     def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._inbox.deliver()
         self._intake.reset()
         self._report()
         response.success, response.message = True, "a new search has begun"
         return response
+
+    def _batch(self) -> None:
+        self._inbox.deliver()
+        self._publish(self._intake.take())
 
     def _catch_up(self) -> None:
         self._publish(self._intake.take(complete=True))
@@ -152,6 +160,7 @@ class SensorIngest(GslNode):
         )
 
     def _heartbeat(self) -> None:
+        self._inbox.deliver()
         self._report()
         needed, journal = self._needed(), self._intake.journal
         findings = {n: i.finding() for n, i in self._inputs.items() if n in needed or i.fault}
