@@ -32,12 +32,12 @@ PARAMETERS = (
     Parameter("lateral_spread_deg", 0.3, 60.0, 6.0, 0.9, log=True, unseen_meander=(16.0, 0.3)),
     Parameter("gust_m_s", 0.01, 2.0, 0.12, 0.9, log=True),
     Parameter("eddy_scale_m", 1.0, 1e6, 3500.0, 1.0, log=True),
-    Parameter("vertical_mixing", 0.1, 10.0, 0.92, 0.35, log=True),
+    Parameter("vertical_mixing", 0.1, 10.0, 0.85, 0.35, log=True),
     Parameter("source_size_m", 0.05, 5.0, 0.4, 0.6, log=True),
 )
 SMALL_EDDY_M = 25.0
-EDDY_POWER = 1.5
-BALLISTIC = 1.6
+EDDY_POWER = 1.5  # wide swings come from large eddies: X is `eddy_scale_m` × (σθ / 8°) to this
+BALLISTIC = 1.6  # 2 U T_L over height × ln(height / roughness); 1.3 where σw = 1.25 u*
 FARTHEST_M = 1500.0
 _STEP = 1e-30
 _SMALLEST_LOG = -60.0  # keeps float32 clear of slow subnormal numbers
@@ -119,7 +119,7 @@ class SurfaceLayer:
         stirred2 = (turbulence * radius) ** 2 / (1 + radius * (1 / SMALL_EDDY_M))
         width2 = size * size + stirred2 + turning2 * reach * reach
 
-        # At the release height, 2 U T_L and the fetch that would spread a point to `size`.
+        # The damped fetch, plus the fetch that would spread a point to `size`.
         level = height + 0.2
         shear = np.log(1 + level / roughness)
         fetch = mixing * radius * radius / (radius + BALLISTIC * level * shear)

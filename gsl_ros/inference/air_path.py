@@ -1,5 +1,7 @@
 """Where each reading's air was drawn, and the wind that brought it, under each hypothesis."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -9,7 +11,7 @@ from gsl_ros.sensing.blocks import BLOCK_S, LAG_STEP_S, LAGS_S
 
 PARAMETERS = (
     Parameter("wind_offset_deg", -45.0, 45.0, 0.0, 10.0, unseen_meander=(0.0, 12.0)),
-    Parameter("extra_delay_s", -0.4, 6.0, 0.3, 0.8),
+    Parameter("extra_delay_s", 0.001, 6.0, 0.3, 1.5, log=True),
     Parameter("wind_memory", 0.05, 10.0, 0.8, 0.7, log=True),
 )
 """The vane's error, anticlockwise; the lag left after the response time is undone; and the time
@@ -36,12 +38,12 @@ class AirPath:
 
 
 @njit(cache=True, fastmath=True, inline="always")
-def _knot(lag_s: float, count: int) -> tuple[int, float]:
+def _knot(lag_s: Any, count: int) -> tuple[Any, Any]:
     """The entry of LAGS_S below `lag_s`, and the fraction of the way to the next."""
     steps = lag_s * np.float32(1 / LAG_STEP_S)
-    index = min(np.int32(np.sqrt(max(steps, np.float32(0)))), np.int32(count - 2))
+    index = min(np.int32(np.sqrt(steps)), np.int32(count - 2))
     below = np.float32(index)
-    return index, (steps - below * below) / (below + below + np.float32(1))  # type: ignore[return-value]
+    return index, (steps - below * below) / (below + below + np.float32(1))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -53,15 +55,14 @@ def _trace(
     for p in range(len(rows)):
         (east, north), (offset_deg, delay_s, memory) = sources[p], rows[p]
         cos, sin = np.cos(np.radians(offset_deg)), np.sin(np.radians(offset_deg))
-        j, along = _knot(delay_s, track.shape[1])  # a negative delay carries the track forwards
-        end_s = max(delay_s, np.float32(0))
-        k, late = _knot(end_s, lags)
+        j, along = _knot(delay_s, track.shape[1])
+        k, late = _knot(delay_s, lags)
         for n in range(count):
             x = track[0, j, n] + along * (track[0, j + 1, n] - track[0, j, n])
             y = track[1, j, n] + along * (track[1, j + 1, n] - track[1, j, n])
             travel_s = np.sqrt(np.float32((x - east) ** 2 + (y - north) ** 2)) * slowness[n]
             window_s = min(np.float32(BLOCK_S) + memory * travel_s, np.float32(58))
-            m, early = _knot(end_s + window_s, lags)
+            m, early = _knot(delay_s + window_s, lags)
             u = run[0, m, n] + early * (run[0, m + 1, n] - run[0, m, n])
             v = run[1, m, n] + early * (run[1, m + 1, n] - run[1, m, n])
             u = (u - run[0, k, n] - late * (run[0, k + 1, n] - run[0, k, n])) / window_s

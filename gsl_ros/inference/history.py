@@ -36,7 +36,7 @@ class History:
             self.errors = PublishedErrors
         self._priors = [self.errors.prior(settings, model, unseen) for unseen in (False, True)]
         self.maker = BlockMaker((1.0, 0.0) if self._idealised else settings.wind)
-        self.blocks = np.empty(0, BLOCK)
+        self.blocks: Array = np.empty(0, BLOCK)
         self.listeners: list[Callable[[Observations], None]] = []
         """Each is called whenever there are new observations."""
         self._observations: Observations | None = None

@@ -96,8 +96,9 @@ class Localizer:
         """The posterior's spread about `best`, with no verdict yet."""
         value = self._history.prior.to_values(best)
         offsets = posterior.positions - value[PLACE]
-        from_posts = not (self._idealised or self._history.blocks["on_track"].any())
-        low, rate, high = model_error.rate_interval(points[:, RATE], from_posts)
+        history = self._history
+        followed = history.blocks["on_track"].any() and not history.observations.meander_unseen
+        low, rate, high = model_error.rate_interval(points[:, RATE], self._idealised or followed)
         return Estimate(
             status="inconclusive",
             position=value[PLACE],

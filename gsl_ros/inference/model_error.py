@@ -20,8 +20,9 @@ UNSEEN_RISE = 0.35
 """Added along the wind for each metre between the heights of source and sensor, since the plume is
 not seen at all until it has spread that far."""
 LEAST_M = 0.1
-POST_RATE_SPREAD = 0.22
-"""In ln(rate), for fixed sensors. Their record spans changes of weather that one fit ignores."""
+RATE_SPREAD = 0.22
+"""In ln(rate), unless the wind was measured along the track. A told wind has an unknown error of
+speed, and the record of fixed sensors spans changes of weather that one fit ignores."""
 
 
 def position_covariance(observations: Observations, position: Array) -> Array:
@@ -43,9 +44,9 @@ def position_covariance(observations: Observations, position: Array) -> Array:
     return covariance
 
 
-def rate_interval(log_rates: Array, from_posts: bool) -> tuple[float, float, float]:
+def rate_interval(log_rates: Array, wind_followed: bool) -> tuple[float, float, float]:
     """The 5th, 50th and 95th percentiles of the rate, with the model's error added in quadrature."""
     low, middle, high = np.quantile(log_rates, [0.05, 0.5, 0.95])
-    extra = 1.645 * POST_RATE_SPREAD * from_posts
+    extra = 1.645 * RATE_SPREAD * (not wind_followed)
     low, high = middle - np.hypot(middle - low, extra), middle + np.hypot(high - middle, extra)
     return float(np.exp(low)), float(np.exp(middle)), float(np.exp(high))

@@ -7,21 +7,20 @@ import numpy as np
 
 from gsl_ros.arrays import Array
 from gsl_ros.sensing import sensor_state
-from gsl_ros.sensing.background import background, sensor_labels
+from gsl_ros.sensing.background import background
 from gsl_ros.sensing.blocks import LAGS_S
 from gsl_ros.settings import Settings
 
+# Pairs are for a moving sensor, then for fixed posts.
 CLEAR_SIGMAS = 4.0
 TRACK_DRIFT, POST_DRIFT = 0.04, 0.08  # of the background: a smaller rise may be only its drift
 FLOOR_OF_THRESHOLD = 0.7
-TRACK_FLOOR_OF_PEAK = 0.01
-POST_FLOOR_OF_PEAK = 0.05
-TRACK_WEIGHT = 0.95
-UNSEEN_MEANDER_WEIGHT = 0.5
-POST_CORRELATION_S = 75.0
-LIGHT_WIND_M_S = 0.8
+TRACK_FLOOR_OF_PEAK, POST_FLOOR_OF_PEAK = 0.01, 0.05  # below this the model's skirts are unsure
+TRACK_CORRELATION_S, POST_CORRELATION_S = 1.05, 75.0  # the time that makes one independent reading
+UNSEEN_MEANDER_CORRELATION_S = 2.0
 STRIDE_M_S = 2.0  # above this speed, readings decorrelate by distance rather than by time
-CROWD = 20.0
+LIGHT_WIND_M_S = 0.8  # a reading in this wind counts half
+CROWD = 20.0  # the most that readings in one place and wind can be worth together
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -90,64 +89,51 @@ class Observations:
 
 def observe(blocks: Array, settings: Settings) -> Observations:
     """Clean and weigh `blocks`, of which there must be at least one."""
-    stuck = sensor_state.stuck(blocks)
-    labels = sensor_labels(blocks)
-    base, noise = (
-        background(blocks, labels)
-        if stuck.all() or not stuck.any()
-        else _alive(blocks, labels, stuck)
-    )
+    on_track, stuck = bool(blocks["on_track"].any()), sensor_state.stuck(blocks)
+    base, noise = background(blocks, usable=~stuck | stuck.all())
     excess, slope = blocks["value"] - base, blocks["slope"]
-    on_track = bool(blocks["on_track"].any())
-    least = max((TRACK_DRIFT if on_track else POST_DRIFT) * abs(float(np.median(base))), 1e-12)
-    clear = (excess > max(CLEAR_SIGMAS * noise, least)) & ~stuck
-
+    drift = max((TRACK_DRIFT if on_track else POST_DRIFT) * abs(float(np.median(base))), 1e-12)
+    threshold = max(CLEAR_SIGMAS * noise, drift)
+    clear = (excess > threshold) & ~stuck
     ceiling = settings.saturation and settings.saturation * settings.unit_in_g_m3()
-    censored = sensor_state.saturated(blocks, ceiling, clear)
+
     response_s = settings.sensor_response_s
     if response_s is None:
-        response_s = sensor_state.response_time(excess, slope, 3 * max(CLEAR_SIGMAS * noise, least))
+        response_s = sensor_state.response_time(excess, slope, 3 * threshold)
     excess = excess + response_s * slope
-    if not clear.all():
-        noise = float(np.hypot(noise, response_s * 1.48 * np.median(np.abs(slope[~clear]))))
-    threshold = max(CLEAR_SIGMAS * noise, least)
+    if not clear.all():  # undoing the response amplifies noise
+        added = response_s * 1.48 * np.median(np.abs(slope[~clear]))
+        threshold = max(CLEAR_SIGMAS * float(np.hypot(noise, added)), drift)
 
     strong = np.sort(excess[(excess > threshold) & ~stuck])
     peak = strong[int(0.9 * (len(strong) - 1))] if len(strong) else 0.0
-    share = TRACK_FLOOR_OF_PEAK if on_track else POST_FLOOR_OF_PEAK
-    floor = float(np.hypot(FLOOR_OF_THRESHOLD * threshold, share * peak))
-    dropouts = sensor_state.dropout_rate(excess[blocks["on_track"]], threshold)
+    skirt = peak * (TRACK_FLOOR_OF_PEAK if on_track else POST_FLOOR_OF_PEAK)
     winds = blocks["wind"][blocks["on_track"]]
     unseen = len(winds) > 1 and bool(np.mean(np.abs(np.diff(winds, axis=0)) < 1e-9) > 0.8)
-    weight = _independence(blocks, UNSEEN_MEANDER_WEIGHT if unseen else TRACK_WEIGHT) * ~stuck
     return Observations(
-        blocks,
-        excess,
-        base,
-        weight,
-        censored,
-        threshold,
-        floor,
-        response_s,
-        stuck,
-        dropouts,
-        unseen,
+        blocks=blocks,
+        excess=excess,
+        background=base,
+        weight=_independence(blocks, unseen) * ~stuck,
+        censored=sensor_state.saturated(blocks, ceiling, clear),
+        threshold=threshold,
+        floor=float(np.hypot(FLOOR_OF_THRESHOLD * threshold, skirt)),
+        response_s=response_s,
+        stuck=stuck,
+        dropout_rate=sensor_state.dropout_rate(excess[blocks["on_track"]], threshold),
+        meander_unseen=unseen,
     )
 
 
-def _alive(blocks: Array, labels: Array, stuck: Array) -> tuple[Array, float]:
-    base, noise = background(blocks[~stuck], labels[~stuck])
-    return np.interp(np.arange(len(blocks)), np.flatnonzero(~stuck), base), noise
-
-
-def _independence(blocks: Array, track_weight: float) -> Array:
-    """Readings count for less when close in time, in light wind, or repeated in one place and wind."""
+def _independence(blocks: Array, meander_unseen: bool) -> Array:
+    """Readings count for less when close in time, in light wind, or in the same place and wind."""
     u, v = blocks["wind"].T
     speed2 = u * u + v * v
     strides = np.hypot(*blocks["track"][:, 3].T) / (LAGS_S[3] * STRIDE_M_S)
+    correlation_s = UNSEEN_MEANDER_CORRELATION_S if meander_unseen else TRACK_CORRELATION_S
     weight = np.where(
         blocks["on_track"],
-        np.minimum(track_weight * np.maximum(blocks["duration_s"], strides), 1),
+        np.minimum(np.maximum(blocks["duration_s"], strides) / correlation_s, 1),
         np.minimum(blocks["duration_s"] / POST_CORRELATION_S, 1),
     ) * (speed2 / (speed2 + LIGHT_WIND_M_S**2))
     x, y, z = np.floor(blocks["position"] / (2.0, 2.0, 1.0)).astype(np.int64).T

@@ -25,7 +25,7 @@ class Prior:
         self.high = self.to_points(np.array([p.high for p in parameters], float))
         self.free = self.high > self.low
         self._exponential = np.flatnonzero(
-            [p.log and p.centre and not p.spread for p in parameters]
+            [bool(p.log and p.centre and not p.spread) for p in parameters]
         )
         # A uniform prior is a normal one far wider than its bounds.
         centres = [p.low if p.centre is None else p.centre for p in parameters]

@@ -78,7 +78,8 @@ class PublishedErrors(Likelihood):
     def receptors(self, values: Array) -> Receptors:
         blocks = self.observations.blocks
         wind = steady_wind(complex(*blocks["wind"][0]), values[:, -2:]).repeat(len(blocks), axis=1)
-        return Receptors(*blocks["position"].T, wind.real, wind.imag)
+        x, y, z = blocks["position"].T
+        return Receptors(x, y, z, wind.real, wind.imag)
 
     def score(self, expected: Array) -> Array:
         return self._terms(expected) @ self.observations.weight

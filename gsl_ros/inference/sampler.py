@@ -25,9 +25,9 @@ class Sampler:
         self.points = prior.draw(count, random)
         self.power = 0.0
         self.prior, self._random = prior, random
-        self._scores = np.zeros(count)
-        self._gains = np.zeros(count)
-        self._reach = np.array([0.5, 0.3])  # of the two kinds of move
+        self._scores: Array = np.zeros(count)
+        self._gains: Array = np.zeros(count)
+        self._reach: Array = np.array([0.5, 0.3])  # of the two kinds of move
 
     def follow(
         self, likelihood: Likelihood, least_moves: int, most_moves: int, per_round: int = 1

@@ -1,15 +1,16 @@
 """The default error model, for real air.
 
-A reading y scatters about the model's mean m roughly as a gamma variable, so the misfit is the gamma
-deviance d = r − 1 − ln r of the ratio r = (y + s) / (m + s). Unlike a squared error of logarithms it
-is least when m is the *mean* of y, so patchy gas does not bias the rate. The floor s makes errors
-absolute near the background. Misfits count as ln(1 + d/c), so a miss or a stray whiff is cheap.
+A reading y scatters about the model's mean m roughly as a gamma variable, so its misfit is the
+gamma deviance d = r − 1 − ln r of the ratio r = (y + s) / (m + s). Unlike a squared error of
+logarithms, that is least when m is the *mean* of y, so patchy gas does not bias the rate. The floor
+s makes errors absolute near the background. Misfits count as c · ln(1 + d/c), so that a miss or a
+stray whiff is cheap.
 
-The size of the scatter is unknown. Integrating it out gives
+The size of the scatter is inferred from the best fit. With S = Σ weight · misfit,
 
-    log-likelihood = −(n/2) · ln(prior misfit + Σ weight · misfit)
+    log-likelihood = −(n/2) · S / (prior misfit + S of the best hypothesis)
 
-where n counts the observations that saw gas. n levels off at MOST_INDEPENDENT, since beyond that the
+where n counts the observations that saw gas. n levels off at MOST_INDEPENDENT: beyond that the
 model's own bias, which no number of readings averages out, is the larger error.
 """
 
@@ -22,11 +23,10 @@ from gsl_ros.inference.likelihood import Likelihood
 from gsl_ros.inference.observations import Observations
 from gsl_ros.settings import Settings
 
-TAIL = 1.0
-MEAN_TAIL = 6.0
-BLANK_TAIL = 0.5
-DROPOUT_SOFTENING = 25.0
-PRIOR_COUNT = 6.0
+TAIL, BLANK_TAIL = 1.0, 0.5  # c for a hit, and for a blank, since patchy plumes are often missed
+MEAN_TAIL = 6.0  # c when the meander is unseen: only the mean of hits and misses says anything
+DROPOUT_SOFTENING = 25.0  # added to a blank's 1/c, times the sensor's rate of dropouts
+PRIOR_COUNT = 6.0  # how many observations the prior on the scatter is worth
 PRIOR_MISFIT = 0.2  # mean deviance of a scatter of about 60%
 MOST_INDEPENDENT = 160.0
 
@@ -47,8 +47,9 @@ class TurbulentErrors(Likelihood):
         activity = observations.weight * observations.activity
         self._gain_weight = (activity * observations.hits / self._seen).astype(np.float32)
 
-        count = PRIOR_COUNT + activity.sum()
+        count = PRIOR_COUNT + activity.sum() / (1 - min(observations.dropout_rate, 0.5))
         self._half_count = 0.5 * count / (1 + count / MOST_INDEPENDENT)
+        # Noise on blank readings is no fault of any hypothesis, so it is kept out of the scatter.
         quiet = observations.excess < observations.threshold / 2
         self._noise_misfit = self._misfit(self._seen)[quiet] @ self._weight[quiet]
 

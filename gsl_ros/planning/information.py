@@ -1,14 +1,14 @@
-"""The default planner: fly the path that gains information fastest, and look again after each step.
+"""The default planner: fly the path that gains information fastest, and look again each step.
 
-Information about the source is measured by how well the readings along a whole path would tell pairs
-of hypotheses apart. With Gaussian errors in ln(concentration + floor), a pair's Bhattacharyya overlap is
-exp(−Σ Δ² / 8σ²), and −ln of the mean overlap is a lower bound on the mutual information (Kolchinsky and
-Tracey 2017). Unlike a sum of single-reading gains, it does not count the same news twice. Pairs are
-weighted by the distance between their sources, since position is what the search is for.
+Information about the source is measured by how well the readings along a whole path would tell
+pairs of hypotheses apart. With Gaussian errors in ln(concentration + floor), a pair's Bhattacharyya
+overlap is exp(−Σ Δ² / 8σ²), and −ln of the mean overlap is a lower bound on the mutual information
+between readings and source. Unlike a sum of single-reading gains, it does not count the same news
+twice. Pairs are weighted by the distance between their sources, since position is what matters.
 
-Each candidate path scores its best gain per second over any horizon, so far-off information still
-draws the vehicle when there is none near. Until gas is seen, some pairs instead set a leak in a gap of
-the detection map against no leak at all.
+Each path scores its best gain per second over any horizon, so far-off information still draws the
+vehicle when there is none near. Until gas is seen, some pairs instead set a leak in a gap of the
+detection map against no leak at all.
 """
 
 import numpy as np
@@ -23,20 +23,21 @@ from gsl_ros.planning.paths import Paths
 from gsl_ros.planning.waypoint import Waypoint
 from gsl_ros.settings import Settings
 
-GROUPS = 32
-GROUP_SIZE = 4
+GROUPS, GROUP_SIZE = 32, 4
 """Hypotheses are compared within groups. Each group gets its own draw of the meandering wind."""
 SCATTER = 1.0  # σ of one second's reading
-PATIENCE_S = 3.0
+PATIENCE_S = 3.0  # added to every horizon, so that a small quick gain does not always win
+PERSISTENCE = 0.1  # the bonus for keeping the heading, which stops dithering between equal paths
 HOVER_S = 2.0
-TURN_COST = 0.1
+_FIRST, _SECOND = np.triu_indices(GROUP_SIZE, 1)
 
 
 class InformationPlanner:
     def __init__(self, settings: Settings, fence: Fence, model: DispersionModel) -> None:
         self._settings, self._model = settings, model
         self._paths = Paths(fence, settings)
-        self._leaks = detection.trial_leaks(settings, model)
+        self._seconds = self._paths.distances / settings.speed_m_s
+        self._trial_leaks = detection.trial_leaks(settings, model)
         self._heading = np.zeros(2)
 
     def next_waypoint(self, posterior: Posterior, estimate: Estimate, position: Array) -> Waypoint:
@@ -44,60 +45,55 @@ class InformationPlanner:
         random = np.random.default_rng([settings.seed, posterior.sample_count])
         leaks, rates, gaps = self._hypotheses(posterior, estimate, random)
         steps, paths = self._paths.from_here(here, leaks[:, :2], random.random())
-        seconds = self._paths.distances / settings.speed_m_s
 
-        direction = np.angle(complex(posterior.wind_u, posterior.wind_v))
-        meander = np.repeat(random.standard_normal(GROUPS), GROUP_SIZE)
-        speed = np.hypot(posterior.wind_u, posterior.wind_v)
-        direction = direction + meander * (max(posterior.wind_spread_rad, 0.1) if speed else np.pi)
         x, y = paths.reshape(-1, 2).T
-        u, v = (
-            np.broadcast_to((max(speed, 0.5) * f(direction))[:, None], (len(leaks), len(x)))
-            for f in (np.cos, np.sin)
-        )
-        unit = self._model.predict(Receptors(x, y, np.full(len(x), settings.altitude), u, v), leaks)
-        floor = max(posterior.floor_g_m3, 1e-7)
-        levels = np.log1p(unit * (rates / floor).astype(unit.dtype)[:, None])
-        levels = levels.reshape(GROUPS, GROUP_SIZE, *paths.shape[:2])
-
-        first, second = np.triu_indices(GROUP_SIZE, 1)
-        places = leaks[:, :2].reshape(GROUPS, GROUP_SIZE, 2)
-        worth = np.linalg.norm(places[:, first] - places[:, second], axis=-1) + 1e-6
-        contrast = levels[:, first] - levels[:, second]
-        if gaps:  # against no leak at all
-            contrast[:gaps] = levels[:gaps, np.arange(len(first)) % GROUP_SIZE]
-            worth[:gaps] = worth.mean()
-        exposure = (np.diff(seconds, prepend=0) / (8 * SCATTER**2)).astype(unit.dtype)
-        overlap = np.exp(
-            -np.cumsum(np.minimum(contrast * contrast, 9) * exposure, axis=-1).clip(max=30)
-        )
-        gain = -np.log(np.tensordot(worth / worth.sum(), overlap, 2) + 1e-3) + 1e-3
-        pace = (gain / (seconds + PATIENCE_S)).max(axis=1)
+        wind = _winds(posterior, random).astype(np.complex64)[:, None].repeat(len(x), axis=1)
+        receptors = Receptors(x, y, np.full(len(x), settings.altitude), wind.real, wind.imag)
+        unit = self._model.predict(receptors, leaks)
+        per_floor = (rates / max(posterior.floor_g_m3, 1e-7)).astype(unit.dtype)
+        levels = np.log1p(unit * per_floor[:, None]).reshape(GROUPS, GROUP_SIZE, len(paths), -1)
+        pace = (self._gains(levels, leaks, gaps) / (self._seconds + PATIENCE_S)).max(axis=1)
 
         headings = (steps - here) / settings.step_m
-        best = int(np.argmax(pace * (1 + TURN_COST * headings @ self._heading)))
+        best = int(np.argmax(pace * (1 + PERSISTENCE * headings @ self._heading)))
         self._heading = headings[best]
-        hovers = np.allclose(paths[best, -1], steps[best])
-        return Waypoint(np.append(steps[best], settings.altitude), HOVER_S if hovers else 0.0)
+        stays = np.allclose(paths[best, -1], steps[best], rtol=0, atol=settings.step_m / 8)
+        return Waypoint(np.append(steps[best], settings.altitude), HOVER_S if stays else 0.0)
 
     def _hypotheses(
         self, posterior: Posterior, estimate: Estimate, random: np.random.Generator
     ) -> tuple[Array, Array, int]:
-        """Model hypotheses, their rates, and how many of the first groups lie in gaps of the map."""
+        """Model hypotheses, their rates, and how many of the first groups lie in gaps."""
         chosen = random.permutation(len(posterior.particles))[: GROUPS * GROUP_SIZE]
-        leaks, rates = (
-            posterior.values(self._model.info.names)[chosen],
-            posterior.particles["rate_g_s"][chosen],
-        )
+        leaks = posterior.values(self._model.info.names)[chosen]
+        rates = posterior.particles["rate_g_s"][chosen]
         least = self._settings.min_rate_g_s
-        unseen = np.flatnonzero(estimate.detection_map_g_s.ravel() > least)
-        gaps = (
-            round(GROUPS * np.clip(1 - estimate.source_probability / 0.3, 0, 1))
-            if len(unseen)
-            else 0
-        )
-        gaps = min(gaps, GROUPS // 4 if estimate.status == "no_source" else GROUPS * 3 // 4)
-        if count := gaps * GROUP_SIZE:  # low leaks are the last to be ruled out
-            leaks[:count] = self._leaks[random.choice(unseen, count), random.integers(1, 3, count)]
+        unseen = np.flatnonzero(estimate.detection_map_g_s > least)
+        most = 0.25 if estimate.status == "no_source" else 0.75
+        share = np.clip(1 - estimate.source_probability / 0.3, 0, most) if len(unseen) else 0
+        gaps = round(GROUPS * share)
+        if count := gaps * GROUP_SIZE:
+            low = random.integers(1, 3, count)  # low leaks are the last to be ruled out
+            leaks[:count] = self._trial_leaks[random.choice(unseen, count), low]
             rates[:count] = least
         return leaks, rates, gaps
+
+    def _gains(self, levels: Array, leaks: Array, gaps: int) -> Array:
+        """The information gained up to each point of each path, in nats."""
+        places = leaks[:, :2].reshape(GROUPS, GROUP_SIZE, 2)
+        worth = np.linalg.norm(places[:, _FIRST] - places[:, _SECOND], axis=-1) + 1e-6
+        contrast = levels[:, _FIRST] - levels[:, _SECOND]
+        contrast[:gaps] = levels[:gaps, np.arange(len(_FIRST)) % GROUP_SIZE]
+        worth[:gaps] = worth.mean()
+        exposure = (np.diff(self._seconds, prepend=0) / (8 * SCATTER**2)).astype(levels.dtype)
+        telling = np.minimum(contrast * contrast, 9) * exposure  # any one reading may be a fluke
+        overlap = np.exp(-np.cumsum(telling, axis=-1).clip(max=30))
+        return np.log(1.001 / (np.tensordot(worth / worth.sum(), overlap, 2) + 0.001))
+
+
+def _winds(posterior: Posterior, random: np.random.Generator) -> Array:
+    """A complex wind for each hypothesis; from anywhere while no wind is known."""
+    wind = complex(posterior.wind_u, posterior.wind_v)
+    spread = max(posterior.wind_spread_rad, 0.1) if wind else np.pi
+    directions = np.angle(wind) + spread * random.standard_normal(GROUPS).repeat(GROUP_SIZE)
+    return max(abs(wind), 0.5) * np.exp(1j * directions)

@@ -32,7 +32,7 @@ def low_cluster(values: Array, jitter: float = 0.0) -> tuple[float, float]:
     return float(centre), float(spread)
 
 
-def sensor_labels(blocks: Array) -> Array:
+def _sensor_labels(blocks: Array) -> Array:
     """A number for each fixed sensor; all zero for a moving one, or for posts read only once."""
     if not blocks["on_track"].any():
         _, labels = np.unique(np.round(blocks["position"], 1), axis=0, return_inverse=True)
@@ -41,9 +41,14 @@ def sensor_labels(blocks: Array) -> Array:
     return np.zeros(len(blocks), int)
 
 
-def background(blocks: Array, labels: Array) -> tuple[Array, float]:
-    """The background under each block, and the standard deviation of a block about it."""
-    values, jitter = blocks["value"], _least_noise(blocks)
+def background(blocks: Array, usable: Array) -> tuple[Array, float]:
+    """The background under each block, and a block's noise, judging by the `usable` ones."""
+    baseline, noise = _background(blocks if usable.all() else blocks[usable])
+    return np.interp(np.arange(len(blocks)), np.flatnonzero(usable), baseline), noise
+
+
+def _background(blocks: Array) -> tuple[Array, float]:
+    values, jitter, labels = blocks["value"], _least_noise(blocks), _sensor_labels(blocks)
     level, spread = low_cluster(values, jitter)
     baseline = np.full(len(values), level)
     if np.isfinite(blocks["duration_s"]).all():

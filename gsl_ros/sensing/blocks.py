@@ -47,7 +47,7 @@ class BlockMaker:
 
     def __init__(self, default_wind: tuple[float, float] | None) -> None:
         self._default_wind = (np.nan, np.nan) if default_wind is None else default_wind
-        self._past = np.empty(0, SAMPLE)
+        self._past: Samples = np.empty(0, SAMPLE)
         self._changed_s = -np.inf
         self._start_s: float | None = None
         self._serial = 0

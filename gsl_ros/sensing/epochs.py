@@ -16,8 +16,8 @@ class Epochs:
     """
 
     def __init__(self) -> None:
-        self._waiting = np.empty(0, SAMPLE)
-        self._latest = np.empty(0, SAMPLE)
+        self._waiting: Samples = np.empty(0, SAMPLE)
+        self._latest: Samples = np.empty(0, SAMPLE)
         self._start_s = 0.0
 
     def split(self, samples: Samples) -> list[Samples]:

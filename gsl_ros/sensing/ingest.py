@@ -79,7 +79,7 @@ class Ingest:
             queued, self._queued = self._queued, []
             self._accept(_numbers("readings", queued), timed=True)
 
-    def _count(self, cause: str, which: Array) -> Array:
+    def _count(self, cause: str, which: Any) -> Array:
         if count := int(np.count_nonzero(which)):
             self.counts[cause] += count
         return which
