@@ -1,4 +1,4 @@
-"""Accuracy on measured releases, with default settings and only the box, gas, unit and pressure told.
+"""Accuracy on measured releases, told only the box, gas, unit and pressure.
 
     python -m benchmarks.field FOLDER [--models surface_layer isotropic] [--seed 0] [--trials]
 

@@ -61,9 +61,8 @@ def analyse_samples(
     if area is None:
         area = derive_area(samples, settings)
         warnings.append(
-            "No area was given. From the track and the wind: x {:g} to {:g} m, y {:g} to {:g} m.".format(
-                *area
-            )
+            "No area was given. From the track and the wind: "
+            "x {:.0f} to {:.0f} m, y {:.0f} to {:.0f} m.".format(*area)
         )
     settings = settings.model_copy(update={"area": area})
 

@@ -37,7 +37,7 @@ class Settings(SettingsGroup):
     )
     fence: Polygon | None = setting(
         None,
-        "Where the vehicle may fly: a box like the area, or a polygon's vertices. Default: the area",
+        "Where the vehicle may fly: a box like the area, or a polygon's corners. Default: the area",
         "m",
     )
     keep_out: tuple[Polygon, ...] = setting(

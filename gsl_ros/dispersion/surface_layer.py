@@ -6,8 +6,8 @@ module adds, in closed form, what eddy diffusion gets wrong or leaves out:
 
 - Distances are measured along arcs about the source. Near the axis that is the usual plume. Beside
   the source and upwind it falls smoothly to zero, so there are gradients everywhere.
-- σy² has two parts. Small eddies give (i r)² / (1 + r/ℓ), which soon grows like diffusion. Swings of
-  the wind within a reading give (σθ r / (1 + √(r/X)))², nearly linear up to the eddy scale X. σθ
+- σy² has two parts. Small eddies give (i r)² / (1 + r/ℓ), which soon grows like diffusion. Swings
+  of the wind within a reading give (σθ r / (1 + √(r/X)))², nearly linear up to the eddy scale X. σθ
   widens in light wind, because gusts of a fixed size then turn the wind further.
 - Vertical spread starts ballistic (Taylor 1921): the network sees r² / (r + 2 U T_L), not r.
 - The source has a size, which also stands for the stirring by equipment or rotors.

@@ -1,8 +1,8 @@
 """The smallest leak that the readings so far would have caught, for each patch of ground.
 
-Each cell of a grid holds a few trial leaks. For each, a matched filter correlates the readings with the
-plume g that the leak would give at unit rate. In clean air of noise σ its output is standard normal; a
-leak of rate q raises it by q·‖g − ḡ‖/σ. A leak is caught when the output passes ALARM.
+Each cell of a grid holds a few trial leaks. For each, a matched filter correlates the readings with
+the plume g that the leak would give at unit rate. In clean air of noise σ its output is standard
+normal; a leak of rate q raises it by q·‖g − ḡ‖/σ. A leak is caught when the output passes ALARM.
 """
 
 from dataclasses import replace
@@ -32,8 +32,8 @@ _TRAVEL_LAG = 5  # of LAGS_S: the wind of the last few seconds
 def trial_leaks(settings: Settings, model: DispersionModel) -> Array:
     """Model hypotheses indexed [cell, trial], from the lowest release up to the search height.
 
-    Height decides what is caught near the source, and the air what is caught far from it. So the low
-    leaks get typical air, and the others get ever more unusual air.
+    Height decides what is caught near the source, and the air what is caught far from it. So the
+    low leaks get typical air, and the others get ever more unusual air.
     """
     assert settings.area is not None
     height, *others = model.info.parameters

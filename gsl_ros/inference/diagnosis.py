@@ -106,7 +106,10 @@ def _vane(posterior: Posterior) -> str | None:
     if abs(offset) < max(5.0, 2 * offsets.std()):
         return None
     way = "anticlockwise" if offset > 0 else "clockwise"
-    return f"The gas travels about {abs(offset):.0f}° {way} of the given wind, which was allowed for; check the vane."
+    return (
+        f"The gas travels about {abs(offset):.0f}° {way} of the given wind, "
+        "which was allowed for; check the vane."
+    )
 
 
 def _lag(settings: Settings, estimate: Estimate) -> str | None:

@@ -23,7 +23,7 @@ MOST_TRIAL_MOVES = 200
 
 
 class Inference:
-    """Keeps the posterior of a flight. The result does not depend on how the samples are chunked."""
+    """Keeps the posterior of a flight. How the samples are chunked does not matter."""
 
     def __init__(self, settings: Settings, model: DispersionModel) -> None:
         self.history = History(settings, model)

@@ -35,7 +35,7 @@ class History:
         elif settings.planner == "hover_and_sample":
             self.errors = PublishedErrors
         self._priors = [self.errors.prior(settings, model, unseen) for unseen in (False, True)]
-        self.maker = BlockMaker((1.0, 0.0) if self._idealised else settings.wind)
+        self.maker = BlockMaker((1.0, 0.0), False) if self._idealised else BlockMaker(settings.wind)
         self.blocks: Array = np.empty(0, BLOCK)
         self.listeners: list[Callable[[Observations], None]] = []
         """Each is called whenever there are new observations."""

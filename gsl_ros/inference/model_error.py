@@ -1,8 +1,9 @@
 """The error that the posterior cannot see, because it lies in the model.
 
 A plume model that is a little wrong moves the source by a fraction of the distance over which it is
-extrapolated: from the nearest strong readings back to the source. Along the wind that error is larger
-than across it. The fractions are calibrated on simulated flights and field releases together.
+extrapolated: from the nearest strong readings back to the source. Along the wind that error is
+larger than across it. The fractions are calibrated on simulated flights and field releases
+together.
 """
 
 import numpy as np
@@ -45,7 +46,7 @@ def position_covariance(observations: Observations, position: Array) -> Array:
 
 
 def rate_interval(log_rates: Array, wind_followed: bool) -> tuple[float, float, float]:
-    """The 5th, 50th and 95th percentiles of the rate, with the model's error added in quadrature."""
+    """The 5th, 50th and 95th percentiles of the rate, with model error added in quadrature."""
     low, middle, high = np.quantile(log_rates, [0.05, 0.5, 0.95])
     extra = 1.645 * RATE_SPREAD * (not wind_followed)
     low, high = middle - np.hypot(middle - low, extra), middle + np.hypot(high - middle, extra)

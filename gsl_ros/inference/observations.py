@@ -7,7 +7,7 @@ import numpy as np
 
 from gsl_ros.arrays import Array
 from gsl_ros.sensing import sensor_state
-from gsl_ros.sensing.background import background
+from gsl_ros.sensing.background import background, smooth_rise
 from gsl_ros.sensing.blocks import LAGS_S
 from gsl_ros.settings import Settings
 
@@ -91,9 +91,12 @@ def observe(blocks: Array, settings: Settings) -> Observations:
     """Clean and weigh `blocks`, of which there must be at least one."""
     on_track, stuck = bool(blocks["on_track"].any()), sensor_state.stuck(blocks)
     base, noise = background(blocks, usable=~stuck | stuck.all())
-    excess, slope = blocks["value"] - base, blocks["slope"]
-    drift = max((TRACK_DRIFT if on_track else POST_DRIFT) * abs(float(np.median(base))), 1e-12)
+    level = float(np.median(base))
+    drift = max((TRACK_DRIFT if on_track else POST_DRIFT) * abs(level), 1e-12)
     threshold = max(CLEAR_SIGMAS * noise, drift)
+    if on_track:
+        base += smooth_rise(blocks["value"] - base, threshold, level)
+    excess, slope = blocks["value"] - base, blocks["slope"]
     clear = (excess > threshold) & ~stuck
     ceiling = settings.saturation and settings.saturation * settings.unit_in_g_m3()
 

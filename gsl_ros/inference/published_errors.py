@@ -1,6 +1,7 @@
 """The error model and priors of Hutchinson, Liu, Thomas and Chen (IEEE RAM, 2020).
 
-Only hovers count, each as one averaged reading z. With c the model's concentration and t the threshold,
+Only hovers count, each as one averaged reading z. With c the model's concentration and t the
+threshold,
 
     z > t:      N(z; c, σ²),   σ = c/2 + t
     otherwise:  Pb · P(background < t) + Pm + Ps · Φ((t − c)/σ)
@@ -31,7 +32,7 @@ def reading_spread(expected: Array, threshold: float) -> Array:
 
 
 def log_density(readings: Array, expected: Array, threshold: float) -> Array:
-    """The paper's likelihood, elementwise. The threshold is set where the background never reaches."""
+    """The paper's likelihood, elementwise. The background never reaches the threshold."""
     spread = reading_spread(expected, threshold)
     detected = -0.5 * ((readings - expected) / spread) ** 2 - np.log(spread / threshold)
     missed = np.log(P_BACKGROUND + P_MISS + P_WEAK * ndtr((threshold - expected) / spread))

@@ -2,9 +2,9 @@
 
 The particles always represent prior × likelihood^β for the *whole* history (Chopin 2002; Del Moral,
 Doucet and Jasra 2006). Each round picks the highest β ≤ 1 that keeps enough effective particles,
-reweights, resamples, and moves every particle by Metropolis–Hastings. From the prior, that is ordinary
-tempering. In flight β usually stays at 1; after a surprise, such as the first whiff, it drops and
-climbs back, so the cloud is not left on the few particles that happened to fit.
+reweights, resamples, and moves every particle by Metropolis–Hastings. From the prior, that is
+ordinary tempering. In flight β usually stays at 1; after a surprise, such as the first whiff, it
+drops and climbs back, so the cloud is not left on the few particles that happened to fit.
 """
 
 import numpy as np
@@ -94,7 +94,8 @@ class Sampler:
         """New states, and the log of the proposal's density ratio.
 
         Where `fitted`, a Crank–Nicolson step that preserves a Student-t fitted to the cloud, which
-        stays efficient in many dimensions. Elsewhere, differential evolution, which suits any shape.
+        stays efficient in many dimensions. Elsewhere, differential evolution, which suits any
+        shape.
         """
         random, (count, size) = self._random, states.shape
         centre = states.mean(axis=0)

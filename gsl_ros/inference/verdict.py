@@ -35,8 +35,8 @@ def judge(
 ) -> Verdict:
     """Weigh the readings.
 
-    `evidence` is the log-likelihood of the best source less that of none; a fit to noise gains a few
-    units. `missed_share` is the chance that a leak of the least rate would have gone unnoticed.
+    `evidence` is the log-likelihood of the best source less that of none; a fit to noise gains a
+    few units. `missed_share` is the chance that a leak of the least rate would have gone unnoticed.
     `alarm` says that the readings follow some trial leak's plume, however faintly.
     """
     assert settings.area is not None

@@ -1,7 +1,8 @@
 """The planner of Hutchinson, Liu, Thomas and Chen (IEEE RAM, 2020), their Algorithm 3.
 
-For each move, draw readings that might be taken there, reweight the particles by each, and average the
-Kullback–Leibler divergence of the new weights from the old. Take the best move, and hover for 5 s.
+For each move, draw readings that might be taken there, reweight the particles by each, and average
+the Kullback–Leibler divergence of the new weights from the old. Take the best move, and hover for 5
+s.
 """
 
 import numpy as np

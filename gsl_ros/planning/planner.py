@@ -40,7 +40,7 @@ class Planner:
     def next_waypoint(
         self, posterior: Posterior, estimate: Estimate, position: Any
     ) -> Waypoint | None:
-        """Where to fly from `position`; None once the search is over, and `stop_reason` says why."""
+        """Where to fly from `position`; None once the search is over; see `stop_reason`."""
         self.stop_reason = self.stop_reason or self._stopping.reason(posterior, estimate)
         if self.stop_reason:
             return None

@@ -5,7 +5,7 @@ from gsl_ros.inference.posterior import Posterior
 from gsl_ros.settings import Settings
 
 LAST_LOOK_S = 120.0
-"""`no_source` leaves up to a tenth of the area unseen. The search spends this long on that tenth."""
+"""`no_source` leaves up to a tenth of the area unseen. This long is spent on that tenth."""
 
 
 class StoppingRule:

@@ -5,12 +5,14 @@ the stretch lies in the plume. Each fixed sensor has a background of its own, an
 """
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
 from gsl_ros.arrays import Array
 
 TRACK_STRETCH = 150  # blocks over which a moving sensor's background is taken as steady
 POST_STRETCH = 40
 LEAST_POST_READINGS = 8
+FLAT_STRETCH = 13
 LEAST_POSTS = 4
 CLEAN_STRETCH = 8
 CLEAN_DRIFT = 0.1  # how far the background may have risen since the cleanest stretch, as a fraction
@@ -72,6 +74,20 @@ def _background(blocks: Array) -> tuple[Array, float]:
             noise = 1.3 * spread
             baseline = np.minimum(baseline, level + noise + CLEAN_DRIFT * abs(level))
     return baseline, max(noise, _resolution(blocks) / 2) * (1 + FEW_BLOCKS / len(values))
+
+
+def smooth_rise(excess: Array, threshold: float, level: float) -> Array:
+    """The part of a moving sensor's excess that is drift.
+
+    A plume fluctuates by at least its own mean. A modest rise that stays flat for many seconds is
+    the background on the move, and is taken to hold until the next flat stretch.
+    """
+    span = maximum_filter1d(excess, FLAT_STRETCH) - minimum_filter1d(excess, FLAT_STRETCH)
+    mean = uniform_filter1d(excess, FLAT_STRETCH)
+    flat = np.flatnonzero((span < 1.5 * threshold) & (mean < 10 * threshold + abs(level) / 2))
+    if len(excess) < FLAT_STRETCH or not len(flat):
+        return np.zeros(len(excess))
+    return np.interp(np.arange(len(excess)), flat, (mean * (mean > 0.4 * threshold))[flat])
 
 
 def _least_noise(blocks: Array) -> float:

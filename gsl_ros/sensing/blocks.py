@@ -1,8 +1,8 @@
 """Blocks: samples averaged over about a second, each with the recent past of its track and wind.
 
-Inference works on blocks, so its cost does not depend on the sensor's rate. The past is kept because
-a reading belongs to where the sensor was a little earlier, and the gas in it was steered by the
-wind of its whole journey. How much earlier, and how long a journey, differ by hypothesis.
+Inference works on blocks, so its cost does not depend on the sensor's rate. The past is kept
+because a reading belongs to where the sensor was a little earlier, and the gas in it was steered by
+the wind of its whole journey. How much earlier, and how long a journey, differ by hypothesis.
 """
 
 import numpy as np
@@ -45,7 +45,8 @@ BLOCK = np.dtype(
 class BlockMaker:
     """Turns successive runs of samples into blocks, remembering just enough of the past."""
 
-    def __init__(self, default_wind: tuple[float, float] | None) -> None:
+    def __init__(self, default_wind: tuple[float, float] | None, averaging: bool = True) -> None:
+        self._averaging = averaging
         self._default_wind = (np.nan, np.nan) if default_wind is None else default_wind
         self._past: Samples = np.empty(0, SAMPLE)
         self._changed_s = -np.inf
@@ -67,14 +68,16 @@ class BlockMaker:
 
         interval = float(np.median(steps[steps > 0])) if steps.any() else np.inf
         moves = np.linalg.norm(np.diff(known["position"], axis=0), axis=1)
-        on_track = interval <= QUICK_S and np.mean(moves <= FASTEST_SENSOR_M_S * steps[1:]) > 0.7
+        averaging = self._averaging and steps.any()
+        continuous = averaging and np.mean(moves <= FASTEST_SENSOR_M_S * steps[1:]) > 0.7
+        on_track = continuous and interval <= QUICK_S
         wind = self._fill_wind(times, known["wind"])
         slot = np.ceil((times[new] - self._start_s) / BLOCK_S - 1e-4)
         if on_track:
             order, starts = np.arange(len(slot)), np.flatnonzero(np.diff(slot, prepend=-1))
         else:
             keys = np.column_stack([slot, samples["position"]])
-            if not steps.any():
+            if not averaging:
                 keys[:, 0] = np.arange(len(keys))
             order = np.lexsort(keys.T[::-1])
             starts = np.flatnonzero(np.diff(keys[order], axis=0, prepend=np.nan).any(axis=1))

@@ -40,7 +40,8 @@ def saturated(blocks: Array, ceiling: float | None, clear: Array) -> Array:
 def stuck(blocks: Array) -> Array:
     """Which blocks come from a sensor that has stopped changing.
 
-    A coarse or thresholded sensor also rests, at its floor, but it has been seen to wake from there.
+    A coarse or thresholded sensor also rests, at its floor, but it has been seen to wake from
+    there.
     """
     values, flat_s = blocks["value"], blocks["flat_s"]
     if not blocks["on_track"].any():

@@ -80,6 +80,14 @@ def test_clean_air_ends_in_no_source_with_a_limit():
     assert estimate.detection_map_g_s[:, -1].mean() > estimate.detection_map_g_s[:, -5].mean()
 
 
+def test_a_drifting_background_is_not_a_leak():
+    search, air = Search(**SITE), world(sim_rate_g_s=0)
+    while air.time_s < 250 and (waypoint := search.next_waypoint()):
+        for time_s, position, value, wind in air.fly_to(waypoint.position, waypoint.dwell_s):
+            search.add(time_s, position, value + time_s / 1000 + 0.03 * np.sin(time_s / 20), wind)
+        assert search.estimate().status != "found"
+
+
 @pytest.mark.parametrize(("fault", "at_s"), [("dead", 0), ("stuck", 0), ("stuck", 6), ("dead", 6)])
 def test_a_failed_sensor_is_never_a_clean_site(fault, at_s):
     _, flight = flown(100, world(sim_fault=fault, sim_fault_time_s=at_s))
