@@ -59,8 +59,8 @@ class Likelihood(ABC):
         """The gradient of `score` for one row."""
 
     def sharpness(self, best_score: float) -> float:
-        """The factor that makes scores into log-likelihoods, given about the best score there
-        is.""" return 1.0
+        """The factor that makes scores into log-likelihoods, given the best score found."""
+        return 1.0
 
     def log_gain(self, unit: Array) -> Array:
         """How strongly each row of unit-rate predictions shows where gas was seen.
