@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gsl_ros.arrays import Array
-from gsl_ros.dispersion.interface import DispersionModel, Receptors
+from gsl_ros.dispersion.interface import DispersionModel
 from gsl_ros.inference import detection, model_error
 from gsl_ros.inference.estimate import Estimate
 from gsl_ros.inference.filter import FLIGHT_OBSERVATIONS
@@ -78,27 +78,15 @@ class Localizer:
             best = optima[int(np.argmax(merits))].point
         return self._assess(self._summarise(posterior, points, best), likelihood, points, best)
 
-    def plume_map(self, posterior: Posterior, estimate: Estimate, cells: int = 64) -> Array:
-        """The estimated plume at the search height in the prevailing wind, in g/m³, as [y, x]."""
-        centres = (np.arange(cells) + 0.5) / cells
-        x, y = np.meshgrid(*(np.interp(centres, (0, 1), self._area[k : k + 2]) for k in (0, 2)))
-        turn = np.exp(1j * np.radians(estimate.parameters.get("wind_offset_deg", 0)))
-        wind = complex(posterior.wind_u, posterior.wind_v) * turn
-        steady = (
-            np.full(x.size, value) for value in (self._settings.altitude, wind.real, wind.imag)
-        )
-        air = [estimate.parameters[p.name] for p in self._model.info.parameters[1:]]
-        hypothesis = np.array([[*estimate.position, *air]])
-        unit = self._model.predict(Receptors(x.ravel(), y.ravel(), *steady), hypothesis)
-        return estimate.rate_g_s * unit.reshape(cells, cells)
-
     def _summarise(self, posterior: Posterior, points: Array, best: Array) -> Estimate:
         """The posterior's spread about `best`, with no verdict yet."""
         value = self._history.prior.to_values(best)
         offsets = posterior.positions - value[PLACE]
         history = self._history
         followed = history.blocks["on_track"].any() and not history.observations.meander_unseen
-        low, rate, high = model_error.rate_interval(points[:, RATE], self._idealised or followed)
+        low, rate, high = model_error.rate_interval(
+            points[:, RATE], self._idealised or bool(followed)
+        )
         return Estimate(
             status="inconclusive",
             position=value[PLACE],

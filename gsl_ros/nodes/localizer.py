@@ -2,7 +2,6 @@
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseWithCovarianceStamped
-from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import PointCloud2
 from visualization_msgs.msg import MarkerArray
 
@@ -10,7 +9,7 @@ from gsl_ros.dispersion.loading import load_model
 from gsl_ros.inference import localizer
 from gsl_ros.inference.estimate import Estimate
 from gsl_ros.inference.posterior import Posterior
-from gsl_ros.nodes import maps, markers, qos
+from gsl_ros.nodes import markers, qos
 from gsl_ros.nodes.base import HEARTBEAT_S, GslNode, report_topic
 from gsl_ros.nodes.clouds import posterior_from_cloud, search_of
 from gsl_ros.nodes.conversions import to_pose_with_covariance
@@ -24,16 +23,13 @@ from gsl_ros.settings import Settings
 class Localizer(GslNode):
     def __init__(self) -> None:
         super().__init__("localizer", Settings)
-        self._area = area_of(self.settings)
+        area_of(self.settings)
         self._model = load_model(self.settings)
         self._waiting: tuple[int, Posterior] | None = None
         self._result: tuple[Posterior, Estimate]
         self._estimates = self.latched(DiagnosticArray, report_topic("estimate"))
         self._poses = self.latched(PoseWithCovarianceStamped, "gsl/source_estimate")
-        self._displays = [
-            Display(self, OccupancyGrid, "gsl/plume_map", self._draw_plume),
-            Display(self, MarkerArray, "gsl/markers", self._draw_markers),
-        ]
+        self._markers = Display(self, MarkerArray, "gsl/markers", self._draw_markers)
         self._feed = SampleFeed(self, self._on_search, self._on_samples)
         self.create_subscription(PointCloud2, "gsl/posterior", self._on_posterior, qos.LATCHED)
         self.every(HEARTBEAT_S, lambda: self.report({"received": self._feed.count}))
@@ -67,14 +63,7 @@ class Localizer(GslNode):
         self._poses.publish(
             to_pose_with_covariance(self.header(), estimate.position, estimate.covariance)
         )
-        for display in self._displays:
-            display.update()
-
-    def _draw_plume(self) -> OccupancyGrid:
-        plume = self._localizer.plume_map(*self._result, maps.CELLS)
-        return maps.plume_grid(
-            plume * (self._result[1].status == "found"), self._area, self.header()
-        )
+        self._markers.update()
 
     def _draw_markers(self) -> MarkerArray:
         return markers.findings(self.header(), *self._result, self._readings)

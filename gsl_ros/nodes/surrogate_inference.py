@@ -1,10 +1,12 @@
-"""The second node: samples in; the posterior over the source out."""
+"""The second node: samples in; the posterior over the source and its predicted plume out."""
 
+import numpy as np
 from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import PointCloud2
 
 from gsl_ros.dispersion.loading import load_model
 from gsl_ros.inference.filter import Inference
+from gsl_ros.inference.plume_map import plume_map
 from gsl_ros.nodes import maps
 from gsl_ros.nodes.base import HEARTBEAT_S, GslNode
 from gsl_ros.nodes.clouds import posterior_to_cloud
@@ -23,7 +25,10 @@ class SurrogateInference(GslNode):
         self._inference = Inference(self.settings, self._model)
         self._published: int | None = None
         self._posteriors = self.latched(PointCloud2, "gsl/posterior")
-        self._map = Display(self, OccupancyGrid, "gsl/posterior_map", self._draw)
+        self._maps = [
+            Display(self, OccupancyGrid, "gsl/posterior_map", self._draw_posterior),
+            Display(self, OccupancyGrid, "gsl/plume_map", self._draw_plume),
+        ]
         self._feed = SampleFeed(self, self._on_search, self._on_samples)
         self.every(HEARTBEAT_S, self._report)
 
@@ -45,8 +50,8 @@ class SurrogateInference(GslNode):
             self._posteriors.publish(cloud)
         if self.run.playback:
             self._report()
-        if fresh:
-            self._map.update()
+        for display in self._maps if fresh else ():
+            display.update()
 
     def _report(self) -> None:
         feed = self._feed
@@ -54,6 +59,12 @@ class SurrogateInference(GslNode):
             {"search": feed.search, "received": feed.count, "sample_count": self._published}
         )
 
-    def _draw(self) -> OccupancyGrid:
+    def _draw_plume(self) -> OccupancyGrid:
+        posterior = self._inference.posterior
+        plume = plume_map(self.settings, self._model, posterior, maps.CELLS)
+        detectable = plume > (posterior.threshold_g_m3 or np.inf)
+        return maps.plume_grid(plume * detectable, self._area, self.header())
+
+    def _draw_posterior(self) -> OccupancyGrid:
         probabilities = self._inference.posterior.probability_map(self._area, maps.CELLS)
         return maps.posterior_grid(probabilities, self._area, self.header())

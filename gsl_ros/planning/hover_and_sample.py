@@ -1,8 +1,7 @@
 """The planner of Hutchinson, Liu, Thomas and Chen (IEEE RAM, 2020), their Algorithm 3.
 
 For each move, draw readings that might be taken there, reweight the particles by each, and average
-the Kullback–Leibler divergence of the new weights from the old. Take the best move, and hover for 5
-s.
+the Kullback–Leibler divergence of the new weights from the old. Take the best move, then hover.
 """
 
 import numpy as np

@@ -15,7 +15,7 @@ from matplotlib.patheffects import withStroke
 from gsl_ros.analysis import Analysis
 from gsl_ros.arrays import Array
 from gsl_ros.dispersion.loading import load_model
-from gsl_ros.inference.localizer import Localizer
+from gsl_ros.inference.plume_map import plume_map
 from gsl_ros.planning.fence import Fence
 from gsl_ros.report import style, thinning
 from gsl_ros.report.equipment import Item
@@ -127,8 +127,7 @@ class SiteMap:
         """Two decades of the plume at the search height, in the prevailing wind."""
         analysis, extent = self._analysis, tuple(view.T.flat)
         settings = analysis.settings.model_copy(update={"area": extent})
-        localizer = Localizer(settings, load_model(analysis.settings))
-        plume = localizer.plume_map(analysis.posterior, analysis.estimate, _PLUME_CELLS)
+        plume = plume_map(settings, load_model(analysis.settings), analysis.posterior, _PLUME_CELLS)
         top = np.quantile(plume, 0.998)
         if top > 0:
             shades = np.linspace(to_rgb(style.GROUND), to_rgb(style.PLUME), 15)[1:9]

@@ -1,10 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from core_scenes import SITE, SOURCE, error_m, survey, world
 
 from benchmarks.field import score_trial
 from gsl_ros import InputError, locate
+from gsl_ros.dispersion.loading import model_path
+from gsl_ros.dispersion.torchscript import METADATA_NAME
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +44,20 @@ def test_a_site_far_from_the_origin_in_other_units_gives_the_same_source(trial, 
     estimate = locate(**moved, area=area, unit="ppm", gas="methane")
     assert error_m(estimate, clean.position + shift) < 0.3
     assert estimate.rate_g_s == pytest.approx(clean.rate_g_s, rel=0.15)
+
+
+@pytest.mark.filterwarnings("ignore:`torch.jit")
+def test_another_network_moves_the_estimate(trial, clean, tmp_path):
+    extra = {METADATA_NAME: ""}
+    network = torch.jit.load(model_path("surface_layer"), _extra_files=extra)
+    torch.manual_seed(0)
+    for weights in network.parameters():
+        weights.data += 0.1 * torch.randn_like(weights)
+    network.save(str(tmp_path / "other.pt"), _extra_files=extra)
+    other = locate(**trial, **SITE, model=str(tmp_path / "other.pt"))
+    reseeded = locate(**trial, **SITE, seed=1)
+    moved, wobble = (np.linalg.norm(e.position - clean.position) for e in (other, reseeded))
+    assert moved > max(3 * wobble, 0.2)
 
 
 def test_with_no_area_one_is_derived_and_named(trial):
