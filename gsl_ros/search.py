@@ -1,5 +1,7 @@
 """The whole search, without ROS."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 from gsl_ros.analysis import analyse
@@ -29,6 +31,8 @@ class Search:
         self._localizer = Localizer(self.settings, model, self._inference.history)
         self._planner = Planner(self.settings)
         self._position: Any = (area[0], area[2], given.altitude)
+        self._planned_count = -1
+        self._blind_s = 0.0  # flown since the last usable reading; it spends the time budget too
         self._estimate = self._localizer.locate(self._inference.posterior)
 
     def add(self, time_s: float, position: Any, concentration: float, wind: Any = None) -> None:
@@ -46,7 +50,13 @@ class Search:
         """Where to fly from the latest position; None once the search is over."""
         estimate = self.estimate()
         position = self._position if self._ingest.position is None else self._ingest.position
-        return self._planner.next_waypoint(self._inference.posterior, estimate, position)
+        self._blind_s += math.dist(position, self._position) / self.settings.speed_m_s
+        if estimate.sample_count != self._planned_count:
+            self._blind_s = 0.0
+        self._position, self._planned_count = position, estimate.sample_count
+        posterior = self._inference.posterior
+        posterior = replace(posterior, elapsed_s=posterior.elapsed_s + self._blind_s)
+        return self._planner.next_waypoint(posterior, estimate, position)
 
     @property
     def stop_reason(self) -> str | None:

@@ -1,5 +1,6 @@
 """Every setting of a search, declared once: type, default, unit, range and meaning."""
 
+import math
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, field_validator, model_validator
@@ -10,6 +11,7 @@ from gsl_ros.settings_group import SettingsGroup, setting
 MAX_AREA_SIDE_M = 5000.0
 MAX_POLYGON_VERTICES = 500
 MAX_KEEP_OUTS = 50
+MAX_WIND_M_S = 75.0
 TEXTBOOK_MODELS = ("square_km", "square_km_published")
 
 
@@ -124,6 +126,13 @@ class Settings(SettingsGroup):
         if length is not None and abs(length) < 5:
             raise ValueError("similarity theory needs at least 5 m, of either sign")
         return length
+
+    @field_validator("wind")
+    @classmethod
+    def _check_wind(cls, wind: tuple[float, float] | None) -> tuple[float, float] | None:
+        if wind is not None and math.hypot(*wind) > MAX_WIND_M_S:
+            raise ValueError(f"give u and v in m/s, at most {MAX_WIND_M_S:.0f} in all")
+        return wind
 
     @field_validator("origin")
     @classmethod

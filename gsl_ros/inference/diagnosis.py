@@ -11,6 +11,7 @@ import numpy as np
 from gsl_ros.arrays import Array
 from gsl_ros.inference.estimate import Estimate
 from gsl_ros.inference.history import History
+from gsl_ros.inference.likelihood import RATE
 from gsl_ros.inference.observations import Observations, observe
 from gsl_ros.inference.posterior import Posterior
 from gsl_ros.inference.sampler import Sampler
@@ -40,22 +41,24 @@ def diagnose(
         return replace(estimate, status="inconclusive", reason=fault, warnings=warnings)
     if estimate.source_probability < 0.5:
         return estimate
-    notes = (
-        _edge(posterior, estimate),
-        _vane(posterior),
-        _lag(settings, estimate),
-        _second_source(estimate, history),
-    )
+    notes = [_edge(posterior, estimate), _vane(posterior), _lag(settings, estimate)]
+    if (places := _two_sources(history, estimate)) is not None:
+        note = "Besides one near ({:.0f}, {:.0f}) m, a second source fits near ({:.0f}, {:.0f}) m."
+        notes.append(note := note.format(*places.flat))
+        if not any(map(estimate.region_holds, places)):
+            estimate = replace(estimate, status="inconclusive", reason=note)
     return replace(estimate, warnings=(*estimate.warnings, *filter(None, notes)))
 
 
-def _refit(history: History, observations: Observations) -> tuple[float, Array]:
-    """The evidence for the best single source, and its x and y."""
-    likelihood = TurbulentErrors(history.model, observations.subset(_OBSERVATIONS))
+def _refit(
+    history: History, observations: Observations, leniency: float = 1
+) -> tuple[float, Array]:
+    """The evidence for the best single source, and its hypothesis."""
+    likelihood = TurbulentErrors(history.model, observations.subset(_OBSERVATIONS), leniency)
     sampler = Sampler(history.prior, _PARTICLES, np.random.default_rng(0))
     sampler.follow(likelihood, least_moves=6, most_moves=45, per_round=3)
     values = history.prior.to_values(sampler.points)
-    return likelihood.evidence(values), np.median(values[:, 1:3], axis=0)
+    return likelihood.evidence(values), values[np.argmax(likelihood.evaluate(values)[0])]
 
 
 def _logging_fault(settings: Settings, samples: Samples, history: History) -> str | None:
@@ -120,13 +123,23 @@ def _lag(settings: Settings, estimate: Estimate) -> str | None:
     return f"The sensor seems to be delayed by about {total_s:.1f} s, which was allowed for."
 
 
-def _second_source(estimate: Estimate, history: History) -> str | None:
-    """Fit a source to the readings that the first one's plume does not reach."""
+def _two_sources(history: History, estimate: Estimate) -> Array | None:
+    """Their places, if two sources well apart fit far better than the estimate's one.
+
+    The first is fitted leniently, so that it settles on one plume instead of spanning both. The
+    second is fitted to the readings that the first does not reach.
+    """
     observations = history.observations
-    rest = observations.take(np.flatnonzero(history.expected(estimate) < 0.1 * observations.floor))
-    if (rest.excess > 2 * rest.floor).sum() < LEAST_HITS:
+    likelihood = TurbulentErrors(history.model, observations)
+    _, first = _refit(history, observations, leniency=8)
+    reached = first[RATE] * likelihood.unit_plumes(first[None])[0]
+    rest = observations.take(np.flatnonzero(reached < 0.1 * observations.floor))
+    if (rest.excess > 2 * rest.floor).sum() < 2 * LEAST_HITS:
         return None
-    evidence, place = _refit(history, rest)
-    if evidence < STRONG_EVIDENCE or estimate.region_holds(place):
-        return None
-    return "Other readings fit a second source, near x = {:.0f} m, y = {:.0f} m.".format(*place)
+    _, second = _refit(history, rest)
+    both = reached + second[RATE] * likelihood.unit_plumes(second[None])[0]
+    one, two = likelihood.score(np.array([history.expected(estimate), both]))
+    places = np.array([first[1:3], second[1:3]])
+    to_gas = observations.blocks["position"][observations.hits, :2] - places[0]
+    apart = np.hypot(*(places[1] - places[0])) > 0.4 * np.median(np.hypot(*to_gas.T))
+    return places if apart and likelihood.sharpness(two) * (two - one) > STRONG_EVIDENCE else None

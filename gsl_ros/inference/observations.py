@@ -19,6 +19,7 @@ TRACK_FLOOR_OF_PEAK, POST_FLOOR_OF_PEAK = 0.01, 0.05  # below this the model's s
 TRACK_CORRELATION_S, POST_CORRELATION_S = 1.05, 75.0  # the time that makes one independent reading
 UNSEEN_MEANDER_CORRELATION_S = 2.0
 STRIDE_M_S = 2.0  # above this speed, readings decorrelate by distance rather than by time
+GLITCH = 100.0  # a block this many times higher than nine tenths of the hits is given no weight
 LIGHT_WIND_M_S = 0.8  # a reading in this wind counts half
 CROWD = 20.0  # the most that readings in one place and wind can be worth together
 _GOLDEN = (5**0.5 - 1) / 2
@@ -111,13 +112,14 @@ def observe(blocks: Array, settings: Settings) -> Observations:
     strong = np.sort(excess[(excess > threshold) & ~stuck])
     peak = strong[int(0.9 * (len(strong) - 1))] if len(strong) else 0.0
     skirt = peak * (TRACK_FLOOR_OF_PEAK if on_track else POST_FLOOR_OF_PEAK)
+    glitch = (excess > GLITCH * peak) & (len(strong) >= 5)
     winds = blocks["wind"][blocks["on_track"]]
     unseen = len(winds) > 1 and bool(np.mean(np.abs(np.diff(winds, axis=0)) < 1e-9) > 0.8)
     return Observations(
         blocks=blocks,
         excess=excess,
         background=base,
-        weight=_independence(blocks, unseen) * ~stuck,
+        weight=_independence(blocks, unseen) * ~(stuck | glitch),
         censored=sensor_state.saturated(blocks, ceiling, clear),
         threshold=threshold,
         floor=float(np.hypot(FLOOR_OF_THRESHOLD * threshold, skirt)),

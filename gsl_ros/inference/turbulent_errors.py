@@ -34,12 +34,15 @@ MOST_INDEPENDENT = 160.0
 class TurbulentErrors(Likelihood):
     """Heavy-tailed relative errors of unknown size."""
 
-    def __init__(self, model: DispersionModel, observations: Observations) -> None:
+    def __init__(
+        self, model: DispersionModel, observations: Observations, leniency: float = 1
+    ) -> None:
+        """A `leniency` above 1 makes the fit readier to ignore readings altogether."""
         super().__init__(model, observations)
         self._path = air_path.AirPath(observations.blocks)
         tail, blank_tail = (MEAN_TAIL,) * 2 if observations.meander_unseen else (TAIL, BLANK_TAIL)
         blank_tail = 1 / (1 / blank_tail + DROPOUT_SOFTENING * observations.dropout_rate)
-        self._tail = np.where(observations.hits, tail, blank_tail).astype(np.float32)
+        self._tail = np.where(observations.hits, tail / leniency, blank_tail).astype(np.float32)
         self._per_floor = 1 / observations.floor
         self._seen = np.maximum(1 + observations.excess * self._per_floor, 0.3).astype(np.float32)
         self._weight = observations.weight.astype(np.float32)

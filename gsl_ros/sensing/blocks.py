@@ -18,6 +18,7 @@ LAGS_S = LAG_STEP_S * np.arange(24) ** 2
 TRACK_LAGS = 9
 QUICK_S = 3.0  # readings further apart than this say nothing of lag or of the gas's journey
 FASTEST_SENSOR_M_S = 40.0
+NEAREST_POSTS_M = 1.5  # closer readings with one time are of one sensor with a coarse clock
 WIND_HOLD_S = 10.0
 HEIGHT_STEP_M = 0.05
 SLOPE_SMOOTHING_S = 0.2
@@ -69,7 +70,8 @@ class BlockMaker:
         interval = float(np.median(steps[steps > 0])) if steps.any() else np.inf
         moves = np.linalg.norm(np.diff(known["position"], axis=0), axis=1)
         averaging = self._averaging and steps.any()
-        continuous = averaging and np.mean(moves <= FASTEST_SENSOR_M_S * steps[1:]) > 0.7
+        reach = np.maximum(FASTEST_SENSOR_M_S * steps[1:], NEAREST_POSTS_M)
+        continuous = averaging and np.mean(moves <= reach) > 0.7
         on_track = continuous and interval <= QUICK_S
         wind = self._fill_wind(times, known["wind"])
         slot = np.ceil((times[new] - self._start_s) / BLOCK_S - 1e-4)

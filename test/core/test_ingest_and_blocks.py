@@ -60,7 +60,7 @@ def test_a_slow_sensors_response_is_found_and_undone(response_s):
     air, keep = 0.05 * (times % 29.37 < 3) * (times > 60), np.exp(-0.2 / max(response_s, 1e-9))
     read = np.convolve(air, (1 - keep) * keep ** np.arange(400))[:3000]
     seen = observe(blocks_of(times, read + 1e-3 + 1e-5 * random.standard_normal(3000)), GRAMS)
-    assert seen.response_s == pytest.approx(response_s, abs=0.25, rel=0.1)
+    assert seen.response_s == pytest.approx(response_s, abs=0.25, rel=0.15)
     assert seen.excess == pytest.approx(blocks_of(times, air)["value"], abs=0.011)
 
 

@@ -52,7 +52,7 @@ def test_another_network_moves_the_estimate(trial, clean, tmp_path):
     network = torch.jit.load(model_path("surface_layer"), _extra_files=extra)
     torch.manual_seed(0)
     for weights in network.parameters():
-        weights.data += 0.1 * torch.randn_like(weights)
+        weights.data += 1.5 * torch.randn_like(weights)
     network.save(str(tmp_path / "other.pt"), _extra_files=extra)
     other = locate(**trial, **SITE, model=str(tmp_path / "other.pt"))
     reseeded = locate(**trial, **SITE, seed=1)

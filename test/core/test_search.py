@@ -149,6 +149,27 @@ def test_the_time_budget_ends_a_search():
     assert "time budget" in search.stop_reason
 
 
+def test_the_time_budget_also_ends_a_search_that_gets_no_usable_reading():
+    search, air = Search(**SITE, max_time_s=10), world()
+    while air.time_s < 60 and (waypoint := search.next_waypoint()):
+        for time_s, position, _, wind in air.fly_to(waypoint.position, waypoint.dwell_s):
+            search.add(time_s, position, np.nan, wind)
+    assert air.time_s < 15
+    assert search.estimate().status == "inconclusive"
+
+
+@pytest.mark.parametrize("fault", ["whole seconds", "one spike"])
+def test_a_coarse_clock_or_one_spike_changes_little(finished, fault):
+    search = Search(**SITE)
+    for number, (time_s, position, value, wind) in enumerate(finished[1].readings):
+        if fault == "whole seconds":
+            search.add(int(time_s), position, value, wind)
+        else:
+            search.add(time_s, position, 1e6 if number == 30 else value, wind)
+    assert search.estimate().status == "found"
+    assert error_m(search.estimate()) < 2.5
+
+
 def test_a_search_needs_an_area_and_a_unit():
     with pytest.raises(InputError, match="area"):
         Search(unit="mg/m3")

@@ -17,6 +17,7 @@ from gsl_ros.settings_group import read_settings_file
         ({"area": (5, 5, 0, 40)}, "area is empty"),
         ({"area": (0, 1e6, 0, 40)}, "over the limit"),
         ({"area": (0, float("nan"), 0, 40)}, "bad area"),
+        ({"wind": (1e9, 0)}, "bad wind"),
         ({"pressure_kpa": 1013}, "bad pressure_kpa"),
         ({"obukhov_length_m": 1}, "at least 5 m"),
         ({"fence": [0.0] * 5000}, "at most 500 vertices"),
