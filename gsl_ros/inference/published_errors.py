@@ -62,7 +62,7 @@ class PublishedErrors(Likelihood):
     def select(observations: Observations, budget: int) -> Observations:
         blocks = observations.blocks
         moving = np.hypot(*blocks["track"][:, _LOOK_BACK].T) > _STILL_M_S * LAGS_S[_LOOK_BACK]
-        moving[-1] &= not moving.all()  # before the first hover, the latest reading stands in
+        moving &= moving.mean() < 0.8  # a vehicle that does not hover has only readings on the move
         still = np.flatnonzero(~moving)
         apart = np.linalg.norm(np.diff(blocks["position"][still], axis=0), axis=1) > 1.0
         starts = np.flatnonzero(

@@ -11,7 +11,7 @@ def response_time(excess: Array, slope: Array, level: float) -> float:
     """The time constant τ of a first-order sensor, from its steepest decays.
 
     The air holds excess + τ·slope, which cannot be negative. So τ ≤ excess / −slope, with equality
-    whenever the sensor is in clean air just after a whiff. Only decays from well above `level` count.
+    whenever the sensor is in clean air just after a whiff. Only decays from above `level` count.
     """
     level = max(level, 0.03 * np.sort(excess)[int(0.95 * len(excess))])
     falling = (excess - slope > level) & (slope < 0)

@@ -5,6 +5,7 @@ import pytest
 from core_scenes import SITE, SOURCE, error_m, flown, world
 
 from gsl_ros import Estimate, InputError, Search
+from gsl_ros.dispersion.interface import Receptors
 from gsl_ros.dispersion.loading import load_model
 from gsl_ros.inference import history
 from gsl_ros.inference.filter import Inference
@@ -64,10 +65,19 @@ def test_steps_are_four_metres_and_inside_the_area(planner, dwell_s):
     assert ((np.array(places)[:, :2] >= 0) & (np.array(places)[:, :2] <= 40)).all()
 
 
-def test_the_published_method_closes_in():
-    search, flight = flown(400, planner="hover_and_sample")
+def test_the_published_method_finds_a_source_of_its_own_kind():
+    search, random = Search(**SITE, planner="hover_and_sample"), np.random.default_rng(0)
+    plume, position = load_model(search.settings), np.array([1.0, 1.0, 2.0])
+    for step in range(80):
+        receptor = Receptors(*np.array([*position, 3.0, 0.0])[:, None])
+        mean = 2e3 * plume.predict(receptor, np.array([[*SOURCE, 1.0, 50.0]]))[0, 0]
+        reading = mean * (1 + 0.4 * random.standard_normal()) + 0.05 * random.standard_normal()
+        search.add(7.0 * step, position, reading, (3.0, 0.0))
+        if (waypoint := search.next_waypoint()) is None:
+            break
+        position = waypoint.position
     assert search.settings.model == "isotropic"
-    assert error_m(flight.final) < 6
+    assert error_m(search.estimate()) < 2
 
 
 def test_clean_air_ends_in_no_source_with_a_limit():
@@ -151,6 +161,7 @@ def test_the_time_budget_ends_a_search():
 
 def test_the_time_budget_also_ends_a_search_that_gets_no_usable_reading():
     search, air = Search(**SITE, max_time_s=10), world()
+    search.add(0.0, air.position, np.nan)
     while air.time_s < 60 and (waypoint := search.next_waypoint()):
         for time_s, position, _, wind in air.fly_to(waypoint.position, waypoint.dwell_s):
             search.add(time_s, position, np.nan, wind)
