@@ -39,11 +39,14 @@ class SettingsGroup(BaseModel):
     def parse(cls: type[Group], values: Mapping[str, Any]) -> Group:
         """Check `values`; the first fault raises an InputError that names its setting."""
         refuse_unknown(values, cls.model_fields)
+        values = {name: str(v) if isinstance(v, Path) else v for name, v in values.items()}
         try:
-            return cls.model_validate(dict(values))
+            return cls.model_validate(values)
         except ValidationError as error:
             fault = error.errors()[0]
             reason = fault["msg"].removeprefix("Value error, ")
+            if fault["type"] == "missing" and len(fault["loc"]) > 1:
+                reason = "it has too few numbers"
             if fault["loc"]:
                 name = str(fault["loc"][0])
                 reason = f"bad {name} {values.get(name)!r:.80}: {reason[0].lower()}{reason[1:]}"

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from gsl_ros import __version__
 from gsl_ros.errors import InputError
@@ -17,11 +18,17 @@ COMMANDS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, where argparse would bury the cause under a screen of usage."""
+        self.exit(2, f"gsl-ros: {message}; see {self.prog} --help\n")
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. Only that command's module is imported."""
     arguments = sys.argv[1:] if arguments is None else arguments
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are too small to share out
-    parser = argparse.ArgumentParser(prog="gsl-ros", description="Find a gas leak with a drone.")
+    parser = _Parser(prog="gsl-ros", description="Find a gas leak with a drone.")
     parser.add_argument("--version", action="version", version=f"gsl_ros {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     try:

@@ -62,6 +62,8 @@ def _period(analysis: Analysis) -> str:
     if math.isnan(first):
         return f"{count} without times"
     if not _CALENDAR_S[0] < first <= last < _CALENDAR_S[1]:
+        if last - first < 120:
+            return f"{count} over {last - first:.0f} s"
         return f"{count} over {style.figures((last - first) / 60)} min"
     start, end = (datetime.fromtimestamp(time_s, timezone.utc) for time_s in (first, last))
     return f"{count}, {start:%Y-%m-%d %H:%M} to {end:%Y-%m-%d %H:%M} UTC"
