@@ -1,6 +1,7 @@
 """The whole search, without ROS."""
 
 import math
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -44,7 +45,7 @@ class Search:
         posterior = self._inference.update(self._ingest.take())
         if posterior.sample_count != self._estimate.sample_count:
             self._estimate = self._localizer.locate(posterior)
-        return self._estimate.with_counts(self._ingest.counts)
+        return deepcopy(self._estimate).with_counts(self._ingest.counts)
 
     def next_waypoint(self) -> Waypoint | None:
         """Where to fly from the latest position; None once the search is over."""

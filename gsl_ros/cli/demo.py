@@ -108,7 +108,7 @@ def _describe(outcome: "Outcome") -> str:
     low, high = estimate.rate_interval_g_s
     lines = [f"Stopped after {status['elapsed_s']:.0f} s: {status['stop_reason']}."]
     lines.append(f"  verdict   {estimate.status}. {estimate.reason}")
-    if estimate.status != "no_source":
+    if estimate.source_probability > 0.5:
         lines.append(
             f"  estimate  {_place(estimate.position)}, {estimate.rate_g_s:.3g} g/s"
             f"  (90%: within {estimate.radius_m:.2f} m, {low:.3g} to {high:.3g} g/s)"

@@ -8,7 +8,7 @@ import numpy as np
 
 from gsl_ros.arrays import Array
 from gsl_ros.dispersion.interface import Parameter, Receptors
-from gsl_ros.inference.likelihood import Likelihood
+from gsl_ros.inference.likelihood import Likelihood, effective_count
 from gsl_ros.settings import Settings
 
 _LEAST_VARIANCE = 1e-10  # about the network's own error
@@ -26,11 +26,12 @@ class GaussianErrors(Likelihood):
         return Receptors(*blocks["position"].T, *blocks["wind"].T)
 
     def score(self, expected: Array) -> Array:
-        return -0.5 * self.observations.weight.sum() * np.log(self._variance(expected))
+        return -0.5 * effective_count(self.observations.weight) * np.log(self._variance(expected))
 
     def slope(self, expected: Array) -> Array:
         errors = self.observations.excess - expected
-        return self.observations.weight * errors / self._variance(expected)
+        weight = self.observations.weight
+        return weight * errors / self._variance(expected) * (effective_count(weight) / weight.sum())
 
     def _variance(self, expected: Array) -> Array:
         errors, weight = self.observations.excess - expected, self.observations.weight

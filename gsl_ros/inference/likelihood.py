@@ -17,6 +17,12 @@ PLACE = slice(1, 4)
 _PAIRS_IN_CACHE = 40_000
 
 
+def effective_count(weights: Array) -> float:
+    """What weighted observations are worth. A subset weighted up is no more than it contains."""
+    total = float(weights.sum())
+    return total * min(1.0, total / (float(weights @ weights) + 1e-30))
+
+
 class Likelihood(ABC):
     """An error model, bound to a dispersion model and some observations."""
 

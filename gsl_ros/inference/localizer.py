@@ -93,7 +93,7 @@ class Localizer:
             covariance=offsets.T @ offsets / len(offsets) + model_error.LEAST_M**2 * np.eye(3),
             rate_g_s=rate,
             rate_interval_g_s=(low, high),
-            reason="There are no readings yet.",
+            reason="The first 2 s of readings are not in yet.",
             source_probability=0.5,
             detection_limit_g_s=detection.UNSEEN_G_S,
             detection_map_g_s=np.full((detection.CELLS, detection.CELLS), detection.UNSEEN_G_S),

@@ -17,7 +17,7 @@ ONE_VIEWPOINT = 0.25
 """Added along the wind when all the gas was seen from one range and bearing, as in one curtain.
 The range then rests on the model's growth law alone."""
 VARIETY = 0.2  # the spread of log-range and bearing at which that begins to fade
-UNSEEN_RISE = 0.35
+UNSEEN_RISE = 0.45
 """Added along the wind for each metre between the heights of source and sensor, since the plume is
 not seen at all until it has spread that far."""
 LEAST_M = 0.1

@@ -10,7 +10,7 @@ The size of the scatter is inferred from the best fit. With S = Σ weight · mis
 
     log-likelihood = −(n/2) · S / (prior misfit + S of the best hypothesis)
 
-where n counts the observations that saw gas. n levels off at MOST_INDEPENDENT: beyond that the
+where n counts the observations that saw gas. n levels off, since in the end the
 model's own bias, which no number of readings averages out, is the larger error.
 """
 
@@ -19,7 +19,7 @@ import numpy as np
 from gsl_ros.arrays import Array
 from gsl_ros.dispersion.interface import DispersionModel, Parameter, Receptors
 from gsl_ros.inference import air_path
-from gsl_ros.inference.likelihood import Likelihood
+from gsl_ros.inference.likelihood import Likelihood, effective_count
 from gsl_ros.inference.observations import Observations
 from gsl_ros.settings import Settings
 
@@ -28,7 +28,7 @@ MEAN_TAIL = 6.0  # c when the meander is unseen: only the mean of hits and misse
 DROPOUT_SOFTENING = 25.0  # added to a blank's 1/c, times the sensor's rate of dropouts
 PRIOR_COUNT = 6.0  # how many observations the prior on the scatter is worth
 PRIOR_MISFIT = 0.2  # mean deviance of a scatter of about 60%
-MOST_INDEPENDENT = 160.0
+TRACK_MOST, POST_MOST = 120.0, 260.0  # the most independent readings of a moving sensor, of posts
 
 
 class TurbulentErrors(Likelihood):
@@ -50,8 +50,9 @@ class TurbulentErrors(Likelihood):
         activity = observations.weight * observations.activity
         self._gain_weight = (activity * observations.hits / self._seen).astype(np.float32)
 
-        count = PRIOR_COUNT + activity.sum() / (1 - min(observations.dropout_rate, 0.5))
-        self._half_count = 0.5 * count / (1 + count / MOST_INDEPENDENT)
+        count = PRIOR_COUNT + effective_count(activity) / (1 - min(observations.dropout_rate, 0.5))
+        most = TRACK_MOST if observations.blocks["on_track"].any() else POST_MOST
+        self._half_count = 0.5 * count / (1 + count / most)
         # Noise on blank readings is no fault of any hypothesis, so it is kept out of the scatter.
         quiet = observations.excess < observations.threshold / 2
         self._noise_misfit = self._misfit(self._seen)[quiet] @ self._weight[quiet]

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,8 @@ from gsl_ros.flight.settings import FlightSettings
 from gsl_ros.nodes.base import ERROR, OK, GslNode
 from gsl_ros.nodes.inputs import Inbox, Input
 from gsl_ros.sensing.messages import MessageReader, Row
+
+MAX_RATE_HZ = 2000
 
 
 class WatchedInput:
@@ -25,6 +28,7 @@ class WatchedInput:
         self._started = time.monotonic()
         self._heard = self._usable = -math.inf
         self._refusal = ""
+        self._stamps: deque[float] = deque(maxlen=MAX_RATE_HZ)
         self.stamp_s = math.nan
 
     @property
@@ -57,6 +61,13 @@ class WatchedInput:
             row = self._read(message, arrival_s)
         except InputError as error:
             self._refusal = f"refused {self._input.topic}: {error}"
+            return
+        self._stamps.append(row[0])
+        if len(self._stamps) == MAX_RATE_HZ and 0 <= row[0] - self._stamps[0] < 0.99:
+            self._refusal = (
+                f"refused {self._input.topic}: its stamps come at over the limit of "
+                f"{MAX_RATE_HZ:,} a second; throttle it, or mend its clock"
+            )
             return
         self._refusal = ""
         if math.isfinite(sum(row[:3])):

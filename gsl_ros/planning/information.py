@@ -4,7 +4,7 @@ Information about the source is measured by how well the readings along a whole 
 pairs of hypotheses apart. With Gaussian errors in ln(concentration + floor), a pair's Bhattacharyya
 overlap is exp(−Σ Δ² / 8σ²), and −ln of the mean overlap is a lower bound on the mutual information
 between readings and source. Unlike a sum of single-reading gains, it does not count the same news
-twice. Pairs are weighted by the distance between their sources, since position is what matters.
+twice. Pairs are weighted by the distance between their sources, and by their rates.
 
 Each path scores its best gain per second over any horizon, so far-off information still draws the
 vehicle when there is none near. Until gas is seen, some pairs instead set a leak in a gap of the
@@ -28,6 +28,7 @@ GROUPS, GROUP_SIZE = 32, 4
 SCATTER = 1.0  # σ of one second's reading
 PATIENCE_S = 3.0  # added to every horizon, so that a small quick gain does not always win
 PERSISTENCE = 0.1  # the bonus for keeping the heading, which stops dithering between equal paths
+RATE_WORTH_M = 6.0  # a factor of e in the rate matters as much as this distance
 HOVER_S = 2.0
 _FIRST, _SECOND = np.triu_indices(GROUP_SIZE, 1)
 
@@ -52,7 +53,7 @@ class InformationPlanner:
         unit = self._model.predict(receptors, leaks)
         per_floor = (rates / max(posterior.floor_g_m3, 1e-7)).astype(unit.dtype)
         levels = np.log1p(unit * per_floor[:, None]).reshape(GROUPS, GROUP_SIZE, len(paths), -1)
-        pace = (self._gains(levels, leaks, gaps) / (self._seconds + PATIENCE_S)).max(axis=1)
+        pace = (self._gains(levels, leaks, rates, gaps) / (self._seconds + PATIENCE_S)).max(axis=1)
 
         headings = (steps - here) / settings.step_m
         best = int(np.argmax(pace * (1 + PERSISTENCE * headings @ self._heading)))
@@ -78,9 +79,10 @@ class InformationPlanner:
             rates[:count] = least
         return leaks, rates, gaps
 
-    def _gains(self, levels: Array, leaks: Array, gaps: int) -> Array:
+    def _gains(self, levels: Array, leaks: Array, rates: Array, gaps: int) -> Array:
         """The information gained up to each point of each path, in nats."""
-        places = leaks[:, :2].reshape(GROUPS, GROUP_SIZE, 2)
+        places = np.column_stack([leaks[:, :2], RATE_WORTH_M * np.log(rates)])
+        places = places.reshape(GROUPS, GROUP_SIZE, -1)
         worth = np.linalg.norm(places[:, _FIRST] - places[:, _SECOND], axis=-1) + 1e-6
         contrast = levels[:, _FIRST] - levels[:, _SECOND]
         contrast[:gaps] = levels[:gaps, np.arange(len(_FIRST)) % GROUP_SIZE]

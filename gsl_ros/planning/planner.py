@@ -6,6 +6,7 @@ import numpy as np
 
 from gsl_ros.arrays import Array
 from gsl_ros.dispersion.loading import load_model
+from gsl_ros.errors import InputError
 from gsl_ros.inference.estimate import Estimate
 from gsl_ros.inference.posterior import Posterior
 from gsl_ros.planning.fence import Fence
@@ -28,6 +29,8 @@ class Planner:
     def __init__(self, settings: Settings) -> None:
         self.stop_reason: str | None = None
         self._stopping = StoppingRule(settings)
+        if settings.planner == "hover_and_sample" and settings.idealised:
+            raise InputError(f"the planner hover_and_sample cannot use the model {settings.model}")
         fence = Fence(settings)
         self._strategy: Strategy
         if settings.planner == "sweep":

@@ -10,11 +10,10 @@ import numpy as np
 from gsl_ros.arrays import Array
 from gsl_ros.errors import InputError
 from gsl_ros.sensing.samples import MAX_SAMPLES, SAMPLE, Samples
-from gsl_ros.settings import Settings
+from gsl_ros.settings import MAX_WIND_M_S, Settings
 
 LOWEST_G_M3 = -2e-3  # a baseline may sit a little below zero; a missing-value mark lies far below
 HIGHEST_G_M3 = 7e3  # pure sulfur hexafluoride
-MAX_WIND_M_S = 75.0
 MAX_COORDINATE_M = 2e7
 MAX_FROM_AREA_M = 1e4
 MAX_TIME_S = 1e11  # Unix time in seconds lies below this, and in any finer unit above

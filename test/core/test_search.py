@@ -186,3 +186,5 @@ def test_a_search_needs_an_area_and_a_unit():
         Search(unit="mg/m3")
     with pytest.raises(InputError, match="unit"):
         Search(area=(0, 40, 0, 40))
+    with pytest.raises(InputError, match="cannot use the model square_km"):
+        Search(model="square_km", planner="hover_and_sample")
