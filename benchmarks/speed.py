@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 import gsl_ros
-from benchmarks import logs, nodes, surrogate
+from benchmarks import logs, nodes, streamer, surrogate
 from benchmarks.closed_loop_flight import fly
 from benchmarks.closed_loop_suites import NEVER_STOP, OURS, PEER, SITE, run
 from benchmarks.nodes import Row
@@ -127,6 +127,9 @@ def command(options: argparse.Namespace) -> Iterator[Row]:
 def over_dds(options: argparse.Namespace) -> Iterator[Row]:
     for what, measured, target in nodes.rows(options.quick):
         yield f"Nodes: {what}", measured, target
+    flown = streamer.fly(15 if options.quick else 40)
+    longest = next(figure for name, figure in flown.items() if name.startswith("Longest gap"))
+    yield "Nodes: Longest gap between setpoints, with every core busy", longest, "≤ 0.25 s"
 
 
 PARTS = {"decisions": decisions, "surrogate": batches, "command": command, "nodes": over_dds}

@@ -103,12 +103,14 @@ def _progress() -> Iterator[Callable[[dict[str, Any]], None]]:
 
 
 def _describe(outcome: "Outcome") -> str:
+    from gsl_ros.report.summary import points_to_a_source
+
     estimate, status = outcome.estimate, outcome.ending["status"]
     place, rate = outcome.ending["true_position"], outcome.ending["true_rate_g_s"]
     low, high = estimate.rate_interval_g_s
     lines = [f"Stopped after {status['elapsed_s']:.0f} s: {status['stop_reason']}."]
     lines.append(f"  verdict   {estimate.status}. {estimate.reason}")
-    if estimate.source_probability > 0.5:
+    if points_to_a_source(estimate):
         lines.append(
             f"  estimate  {_place(estimate.position)}, {estimate.rate_g_s:.3g} g/s"
             f"  (90%: within {estimate.radius_m:.2f} m, {low:.3g} to {high:.3g} g/s)"

@@ -165,6 +165,17 @@ def test_a_respawn_goes_on_and_a_new_run_resumes_only_when_asked(graph):
     assert (np.diff(resumed["time_s"]) > 0).all()
 
 
+def test_an_input_over_the_rate_limit_is_refused_by_name(graph):
+    start(graph)
+    (sensors := Sensors(graph)).connect()
+    ticks = iter(range(10**9))
+    graph.node.create_timer(
+        0.02, lambda: [sensors.send_gas(next(ticks) / 1e4, 1) for _ in range(100)]
+    )
+    graph.wait(lambda: says(graph, "gas", ERROR, "over the limit of 2,000 a second"))
+    graph.wait(lambda: any("throttle" in fault for fault in graph.ingest[-1]["faults"]))
+
+
 def test_a_full_disk_is_reported_while_samples_flow_and_then_loses_none(graph):
     node = psutil.Process(start(graph).pid)
     (sensors := Sensors(graph)).connect()
