@@ -71,7 +71,7 @@ def test_a_robot_is_led_round_a_keep_out_stopped_to_hold_and_yielded(graph):
     driving()
     field.cut = {"planner"}
     field.until(lambda: robot.target[0] < 1990)
-    assert list(field.streamer["faults"]) == ["planner"]
+    field.until(lambda: list(field.streamer["faults"]) == ["planner"])  # may follow the cancel
     field.cut = set()
 
     for interfere, words in (

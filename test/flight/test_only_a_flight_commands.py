@@ -49,13 +49,15 @@ def test_a_playback_leaves_a_waiting_vehicle_alone(graph, vehicle):
     assert graph.call("gsl/start").success  # all that it lacks is a search to follow
     goals = graph.listen(PoseStamped, "goal_pose")
     values = SITE | {"vehicle": vehicle, "run_id": 7, "model": "isotropic", "wind": [3, 0]}
-    values |= {"max_time_s": 15, "real_time_factor": 10}
+    values |= {"max_time_s": 15, "real_time_factor": 4}
     source = "simulator"
     if vehicle == "replay":
         source, values["bag"] = "bag_player", bag_of_a_flight(graph.folder / "bag", graph.namespace)
     ended = graph.reports(source)
     graph.start(*PIPELINE, source, **values)
-    field.until(lambda: ended and any(report["waypoint"] for report in field.reports["planner"]))
+    # Late discovery may miss every report of a short search but the last, which is latched.
+    field.until(lambda: ended or field.latest("planner").get("phase") == "finished")
+    field.until(lambda: field.latest("planner").get("sample_count"))
     assert {report["run"] for report in field.reports["planner"]} == {"playback-7"}
     assert "planner" in field.streamer["faults"]
     assert not (goals or field.autopilot.setpoints)
