@@ -73,7 +73,7 @@ def test_each_fault_holds_the_vehicle_and_is_named(graph):
         field.cut = {name}
         if timeout_s:  # on the injected clock; ingest times gas and wind on its own
             field.run(timeout_s + 0.3)
-            assert name in field.streamer["faults"]
+            graph.wait(lambda name=name: name in field.streamer["faults"])  # the clock stands still
         assert name in named(field, name)
         assert field.stands_still()
         field.cut = set()
